@@ -72,6 +72,7 @@ def _sweeps(
         total += beta[i]
     while visits < passes * n:
         worst, kept = 0.0, 0
+        side = np.sign(total)
         for k in range(active):
             random = random * np.uint64(6364136223846793005) + np.uint64(1)  # Knuth's generator
             pick = k + (np.intp(random >> np.uint64(33)) * (active - k) >> 31)
@@ -96,7 +97,9 @@ def _sweeps(
                 total += new - beta[i]
                 beta[i] = new
         visits += active + 1
-        theta[-1] += lift * total
+        # If Σβ changed sign, b has overshot already, and a step now could keep it swinging.
+        if total * side >= 0:
+            theta[-1] += lift * total
         worst = larger(worst, abs(lift * lift * total))
         if worst <= goal and active == n:
             return visits / n, True, (kept, worst, 0.0)

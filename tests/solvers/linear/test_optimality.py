@@ -111,6 +111,15 @@ def test_b_is_found_when_no_row_holds_it(kind, seed):
     assert_certified(solve(X * 1e-4, losses, False), X * 1e-4, losses, False)
 
 
+@pytest.mark.parametrize("kind", ["hinge", "squared-hinge"])
+@pytest.mark.parametrize("n", [30, 50, 70, 100, 150])
+def test_b_does_not_swing_on_few_long_rows(kind, n):
+    X, losses = pose(kind, n, 2000)
+    model = solve(X, losses, False)
+    assert_certified(model, X, losses, False)
+    assert model.steps <= 50
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_work_cut_into_slices_reaches_the_same_optimum(monkeypatch, kind):
     X, losses = pose(kind, 200, 80)
