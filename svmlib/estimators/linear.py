@@ -75,7 +75,8 @@ class LinearSVC(ClassifierMixin, SparseCoefMixin, LinearMachine):
         ``kkt_violation`` is the furthest that any :math:`f(\mathbf{x}_i)` lies from where its
         multiplier allows, or the error in :math:`\mathbf{w} = \sum_i \beta_i \mathbf{x}_i`
         relative to the size of its terms, whichever is larger. Under L1 the latter is the error in
-        :math:`\sum_i \beta_i x_{ij} = \operatorname{sign} w_j`, over the weights in use.
+        :math:`\sum_i \beta_i x_{ij} = \operatorname{sign} w_j` beyond that sum's rounding, over
+        the weights in use.
     certificates_ : list of Certificate
         One for each machine.
 

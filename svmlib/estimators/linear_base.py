@@ -27,6 +27,9 @@ from svmlib.solvers.linear.route import Model, solve
 
 #: A matrix with fewer entries is solved before a second thread would be of use.
 FEWEST_FOR_THREADS = 20_000
+SMALLEST_NORMAL = np.finfo(np.float64).smallest_normal
+#: The dearest row must cost this much, so that beside it a subnormal cost counts as none.
+LOWEST_COST = 1e-300
 
 
 class LinearMachine(Estimator):
@@ -80,7 +83,12 @@ class LinearMachine(Estimator):
     ) -> None:
         """Train the machines. ``bounds(m)`` gives each row's floor and ceiling in machine ``m``."""
         n, cost = len(weights), float(self.C) * weights
-        rows = cost.nonzero()[0]
+        if cost.max() < LOWEST_COST:
+            raise ValueError(
+                f"C times the largest weight is below {LOWEST_COST:g}, so sums would underflow. "
+                "Raise C, or scale the weights."
+            )
+        rows = (cost >= SMALLEST_NORMAL).nonzero()[0]  # the solvers divide by each cost
         kept = rows if len(rows) < n else slice(None)
         starts, seed = self._starts(machines, X.shape), self._seed()
         ascend = None if self.dual == "auto" else bool(self.dual)

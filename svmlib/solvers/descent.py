@@ -35,7 +35,8 @@ class Risk:
     @cached_property
     def spread(self) -> float:
         """Mean squared length of the features. Steps treat b as one more feature of this size."""
-        return float(np.average(self.space.squared_lengths, weights=self.C)) or 1.0
+        spread = float(np.average(self.space.squared_lengths, weights=self.C)) or 1.0
+        return max(spread, 1e-3 / self.C.sum())  # however low the prices, they must move b
 
     @cached_property
     def safe_rate(self) -> float:
@@ -122,7 +123,7 @@ def _descend_rounded(risk: Risk, model: Floats, width: float) -> Iterator[Iterat
         if risk.dot(uphill, uphill) / 2 <= _clearance(risk, margins, slopes, heights):
             return
         change = uphill - previous
-        if (curvature := risk.dot(step, change)) > 0:
+        if (curvature := risk.dot(step, change)) > 0 and risk.dot(change, change) > 0:
             memory.append((step, change, curvature))
         direction = -_bend(risk, uphill, memory)
         length = _line_search(risk, model, direction, width, rtol=1e-3)
@@ -196,7 +197,7 @@ def objective_and_gap(risk: Risk, iterate: Iterate) -> tuple[float, float]:
     model, slopes, heights = iterate
     pulls = -risk.C * risk.y * slopes
     # Weaken the stronger side. A line under a non-negative loss stays under it when scaled down.
-    stronger = pulls * pulls.sum() > 0
+    stronger = pulls * np.sign(pulls.sum()) > 0
     scale = np.ones_like(pulls)
     if stronger.any():
         scale[stronger] = -pulls[~stronger].sum() / pulls[stronger].sum()

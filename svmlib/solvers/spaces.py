@@ -100,12 +100,17 @@ class KernelSpace(Space):
     def dot(self, first: Floats, second: Floats) -> float:
         beta = first[: self.n]
         product = float(beta @ second[self.n : -1])
-        if first is second and product < -self.noise * (1e-12 + beta @ beta):
+        return self._squared_length(beta) if first is second and product < 0 else product
+
+    def _squared_length(self, beta: Floats) -> float:
+        """β·Kβ from K itself, since a model's own Kβ gathers rounding error as it moves."""
+        product = float(beta @ self._apply(beta, ALL))
+        if product < -self.noise * (1e-12 + beta @ beta):
             raise ValueError(
                 "The kernel is not positive semidefinite on these samples, so the objective has "
                 "no minimum to descend to. Choose another kernel."
             )
-        return product
+        return max(product, 0.0)
 
     def coefficients(self, model: Floats) -> tuple[Floats, float]:
         return model[: self.n], model[-1] - self.centre @ model[: self.n]

@@ -141,6 +141,38 @@ def test_weights_repeat_and_delete_rows(make):
     assert not weighted.dual_coef_.toarray()[:, counts == 0].any()
 
 
+@every_kind
+@pytest.mark.parametrize("weight", [1e-30, 1e-100, 1e-200, 1e-300])
+def test_tiny_weights_leave_the_best_constant(make, weight):
+    X, _ = noisy()
+    y = np.arange(len(X)) % 3 // 2 if isinstance(make(), LinearSVC) else np.arange(len(X)) % 3
+    model = make().fit(X, y, np.full(len(y), weight))
+    best = {"hinge": -1, "squared_hinge": -1 / 3}.get(model.loss, 1)
+    assert model.intercept_ == pytest.approx(best, abs=getattr(model, "epsilon", 0) + 1e-4)
+
+
+@every_kind
+def test_huge_weights_leave_the_unpenalised_model(make):
+    X, y = noisy()
+    assert_same_model(make().fit(X, y, np.full(len(y), 1e12)), make(C=1e6).fit(X, y), atol=1e-4)
+
+
+@every_kind
+@pytest.mark.parametrize("weight", [1e-100, 1e-320])
+def test_rows_of_negligible_weight_are_as_good_as_deleted(make, weight):
+    X, _ = noisy(n=80)
+    y = np.arange(80) % 2
+    weights = np.where(np.arange(80) < 40, weight, 1)
+    assert_same_model(make().fit(X, y, weights), make().fit(X[40:], y[40:]))
+
+
+def test_a_tiny_share_of_a_huge_weight_is_kept():
+    X, y = [[0], [1], [2], [3]], [0, 1, 0, 1]
+    model = LinearSVC(loss="hinge").fit(X, y, [1, 1e12, 1, 1e12])
+    assert_allclose([*model.coef_[0], *model.intercept_], [0, 1], atol=1e-9)
+    assert_allclose(model.dual_coef_.toarray(), [[-1, 2, -1, 0]], atol=1e-6)
+
+
 def test_class_weights_are_row_weights():
     X, y = noisy(classes=3)
     by_class = LinearSVC(class_weight={0: 3, 2: 0.5}).fit(X, y)
@@ -216,6 +248,7 @@ def test_a_tube_that_holds_every_target():
         (LinearSVC(class_weight={0: -1}), "class_weight"),
         (LinearSVR(epsilon=-1), "epsilon"),
         (LinearSVC(C=1e200), "overflow"),
+        (LinearSVC(C=1e-320), "underflow"),
     ],
 )
 def test_refusals_name_their_cause(model, message):

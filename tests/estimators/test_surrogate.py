@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -156,6 +158,21 @@ def test_every_way_to_give_a_kernel_gives_one_model(options):
     model.set_params(**options).fit(data[0], y, weights)
     assert_allclose(model.decision_function(data[1]), expected, atol=1e-4)
     assert_array_equal(model.dual_coef_[0] == 0, weights == 0)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("weight", [1e-30, 1e-100, 1e-200, 1e-300])
+def test_tiny_weights_leave_the_majority(kernel, weight):
+    model = SurrogateClassifier(kernel=kernel).fit(X[:60], y[:60], np.full(60, weight))
+    assert_allclose(model.decision_function(X), 1, atol=1e-2)
+
+
+@pytest.mark.parametrize("weight", [1e-12, 1e-30, 1e-100])
+def test_rounding_is_not_blamed_on_the_kernel(weight):
+    model = SurrogateClassifier(kernel="rbf", max_iter=100)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(X, y, np.where(y > 0, weight, 1))
+    assert_array_equal(model.predict(X), -1)
 
 
 def test_constant_features_leave_the_majority():

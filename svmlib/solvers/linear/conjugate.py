@@ -6,7 +6,7 @@ from svmlib.arrays import Floats
 from svmlib.compiling import compiled
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.matrix import Matrix, accumulate, add, dot, times
-from svmlib.solvers.linear.newton import ENOUGH, FAINT
+from svmlib.solvers.linear.newton import ENOUGH, lent_curvature
 from svmlib.solvers.linear.smooth import Smooth, line_search, respond
 
 MOST_PRODUCTS = 500
@@ -38,7 +38,7 @@ def descend(
         scales = np.ones(len(ridge))
         accumulate(squares._replace(members=rows.members), curved / 100, scales)
         lent = ridge.copy()
-        lent[-1] = 0 if len(bending) else FAINT * state.stiffness * state.cost[0] * matrix.lift**2
+        lent[-1] = 0 if len(bending) else state.stiffness * lent_curvature(state.cost, matrix.lift)
         direction = _solve(rows, curved, lent, scales, downhill)
         slope, bend = -downhill @ direction, float(direction[:-1] @ direction[:-1])
         if not slope < 0:

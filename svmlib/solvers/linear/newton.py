@@ -13,8 +13,12 @@ from svmlib.solvers.linear.smooth import Smooth, line_search, respond
 
 #: A round ends when a step gains less than this part of what the round has gained.
 ENOUGH = 0.05
-#: Where no row bends, b has no curvature. It is lent this part of one row's, to have a direction.
-FAINT = 1e-3
+
+
+@compiled
+def lent_curvature(cost: Floats, lift: float) -> float:
+    """Where no row bends, b has no curvature. To have a direction it is lent a little."""
+    return 1e-3 * cost.max() * lift**2 if len(cost) else 0.0
 
 
 @compiled
@@ -53,7 +57,7 @@ def descend(
         if room < 0:
             return taken, False
         if not bending:
-            hessian[b, b] = FAINT * state.cost[0] * matrix.lift**2
+            hessian[b, b] = lent_curvature(state.cost, matrix.lift)
         for j in range(b):
             downhill[j] = pull[j] - theta[j]
         downhill[b] = pull[b]

@@ -87,16 +87,20 @@ def certify(problem: Problem, theta: Floats, beta: Floats, tol: float) -> Soluti
     pull = np.zeros(theta.size)
     accumulate(design.matrix, beta, pull)
     w, pull = theta[:-1], pull[:-1]
+    # The size of the terms of Xᵀβ, whose rounding is all that is left at the optimum.
+    terms = float(np.abs(beta).sum()) * (design.radius or 1.0)
     if l1:
-        excess = np.abs(pull).max(initial=1.0)
+        excess = max(np.abs(pull).max(initial=0.0) - EPSILON * terms, 1.0)
         beta /= excess
         penalty, conjugate = np.abs(w).sum(), 0.0
-        stationarity = np.abs(np.sign(w) - pull / excess).max(where=w != 0, initial=0.0)
+        miss = np.abs(np.sign(w) - pull / excess).max(where=w != 0, initial=0.0)
+        stationarity = miss - EPSILON * terms / excess
     else:
+        if terms * design.radius < EPSILON * abs(theta[-1]) * design.matrix.lift:
+            w[:] = pull  # too small beside b to move f, so no step could have found it
         penalty, conjugate = float(w @ w) / 2, float(pull @ pull) / 2
-        # Relative to the terms of Xᵀβ, whose rounding is all that is left at the optimum.
         pull -= w
-        terms = math.sqrt(2 * penalty) + np.abs(beta).sum() * (design.radius or 1.0)
+        terms += math.sqrt(2 * penalty)
         stationarity = math.sqrt(pull @ pull) / terms if terms else 0.0
     values = times(design.matrix, theta)
     if design.matrix.lift:
@@ -115,24 +119,27 @@ def certify(problem: Problem, theta: Floats, beta: Floats, tol: float) -> Soluti
 @compiled
 def _tidy(beta: Floats, cost: Floats, squared: bool, balanced: bool) -> None:
     """Sweep up crumbs, and make Σβ = 0 by shrinking the heavier side's free multipliers, or all."""
-    excess = size = largest = 0.0
+    excess = size = largest = largest_share = 0.0
     for i in range(beta.size):
-        largest = larger(largest, abs(beta[i]) / cost[i])
-    crumb = 0.0 if squared else CRUMB * largest
+        largest = larger(largest, abs(beta[i]))
+        largest_share = larger(largest_share, abs(beta[i]) / cost[i])
     for i in range(beta.size):
-        beta[i] = beta[i] if abs(beta[i]) > crumb * cost[i] else 0.0
+        # A tiny share of a huge cost is no crumb.
+        crumb = 0.0 if squared else CRUMB * min(largest_share * cost[i], largest)
+        beta[i] = beta[i] if abs(beta[i]) > crumb else 0.0
         excess, size = plus(excess, beta[i]), plus(size, abs(beta[i]))
     if not balanced or abs(excess) <= 10 * ROUNDING * size:
         return
+    sign = np.sign(excess)  # a product with the excess itself could underflow
     free = side = 0.0
     for i in range(beta.size):
-        heavy = beta[i] if beta[i] * excess > 0 else 0.0
+        heavy = beta[i] if beta[i] * sign > 0 else 0.0
         side += heavy
         free += heavy if squared or abs(heavy) < cost[i] else 0.0
     enough = abs(free) >= abs(excess)
     factor = larger(0.0, 1 - excess / (free if enough else side))
     for i in range(beta.size):
-        if beta[i] * excess > 0 and (squared or abs(beta[i]) < cost[i] or not enough):
+        if beta[i] * sign > 0 and (squared or abs(beta[i]) < cost[i] or not enough):
             beta[i] *= factor
 
 

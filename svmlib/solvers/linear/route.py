@@ -110,7 +110,9 @@ def _descent(problem: Problem, tol: float) -> tuple[Descent, float]:
     d, matrix = design.features, design.matrix
     batch = design.rows_in_a_slice(min(d, MOST_FACTORED))
     if l1:
-        return functools.partial(lasso.descend, batch=batch, goal=tol / 10), tol
+        # The pull on b is at most the lift times the total cost, which may itself be below tol.
+        goal = tol / 10 * min(1.0, matrix.lift * design.total_cost or 1.0)
+        return functools.partial(lasso.descend, batch=batch, goal=goal), tol
     if d > MOST_FACTORED:
         squares = matrix._replace(dense=matrix.dense**2, values=matrix.values**2)
         return functools.partial(conjugate.descend, squares=squares, goal=tol), tol

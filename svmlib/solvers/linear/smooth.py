@@ -85,7 +85,8 @@ def line_search(
         low, high = (step, high) if here < 0 else (low, step)
         step = -larger(here / (bend + stiffness * curvature) - step, -16 * step)
         if not low < step < high:
-            step = (low + high) / 2
+            # If only rows of tiny cost bend, the direction is too long for halving to mend.
+            step = high * 1e-6 if low == 0 and high < 1e-6 else (low + high) / 2
         if high - low <= 1e-12 * low:
             break
     for i in range(len(cost)):
