@@ -11,11 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from svmlib.arrays import Floats
 from svmlib.estimators.base import whole_or_nothing
-from svmlib.estimators.inputs import (
-    CLASS_WEIGHT,
-    check_labels,
-    check_targets,
-)
+from svmlib.estimators.inputs import CLASS_WEIGHT, check_labels, check_targets
 from svmlib.estimators.linear_base import LinearMachine
 
 

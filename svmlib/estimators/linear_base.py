@@ -12,18 +12,14 @@ from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted
 
 from svmlib import parallel
-from svmlib.arrays import Floats, Samples
+from svmlib.arrays import Floats, Indices, Samples
 from svmlib.estimators.base import POSITIVE, Estimator, as_dense
-from svmlib.estimators.inputs import (
-    N_JOBS,
-    check_samples,
-    check_weights,
-)
+from svmlib.estimators.inputs import N_JOBS, check_samples, check_weights
 from svmlib.estimators.progress import progress
 from svmlib.solvers.certificate import combined
 from svmlib.solvers.linear.matrix import Design
 from svmlib.solvers.linear.problem import Losses, Problem, Settings
-from svmlib.solvers.linear.route import Model, solve
+from svmlib.solvers.linear.route import Model, Start, solve
 
 #: A matrix with fewer entries is solved before a second thread would be of use.
 FEWEST_FOR_THREADS = 20_000
@@ -90,20 +86,17 @@ class LinearMachine(Estimator):
             )
         rows = (cost >= SMALLEST_NORMAL).nonzero()[0]  # the solvers divide by each cost
         kept = rows if len(rows) < n else slice(None)
-        starts, seed = self._starts(machines, X.shape), self._seed()
+        squared = self.loss.startswith("squared")
+        tol, max_iter = float(self.tol), int(self.max_iter)
         ascend = None if self.dual == "auto" else bool(self.dual)
-        squared, tol, max_iter = (
-            self.loss.startswith("squared"),
-            float(self.tol),
-            int(self.max_iter),
-        )
+        seed = self._seed()
+        starts = self._starts(machines, X.shape)
 
-        def train(m: int) -> tuple[Model, Any]:
+        def train(m: int) -> tuple[Model, Indices]:
             floor, ceiling = bounds(m)
             problem = Problem(design, Losses(floor[kept], ceiling[kept], cost[kept], squared), l1)
-            model = solve(
-                problem, Settings(tol, max_iter, ascend, seed, bar.reporter()), starts(m, kept)
-            )
+            settings = Settings(tol, max_iter, ascend, seed, bar.reporter())
+            model = solve(problem, settings, starts(m, kept))
             support = model.beta.nonzero()[0]
             return model._replace(beta=model.beta[support]), rows[support]
 
@@ -113,6 +106,10 @@ class LinearMachine(Estimator):
                 results = [train(m) for m in range(machines)]
             else:
                 results = parallel.fan_out(train, range(machines))
+        self._keep(results, n)
+
+    def _keep(self, results: list[tuple[Model, Indices]], n: int) -> None:
+        """Store each machine, whose non-zero multipliers belong to these of the ``n`` rows."""
         models, supports = zip(*results, strict=True)
         # In column order, so that predicting from sparse rows needs no copy of it.
         self.coef_: Any = np.array([model.w for model in models], order="F")
@@ -121,7 +118,7 @@ class LinearMachine(Estimator):
         )
         ends = np.cumsum([0, *map(len, supports)])
         beta = np.concatenate([model.beta for model in models])
-        self._multipliers: Any = (beta, np.concatenate(supports), ends), (machines, n)
+        self._multipliers: Any = (beta, np.concatenate(supports), ends), (len(models), n)
         self.certificates_ = [model.certificate for model in models]
         self.certificate_ = combined(self.certificates_)
         self.n_iter_ = max(model.steps for model in models)
@@ -138,13 +135,14 @@ class LinearMachine(Estimator):
             state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
         )
 
-    def _starts(self, machines: int, shape: tuple[int, int]) -> Callable[[int, Any], Any]:
+    def _starts(self, machines: int, shape: tuple[int, int]) -> Callable[[int, Any], Start | None]:
         """For a warm start, what gives the last fit's w, b and β of a machine on some rows."""
         if not (self.warm_start and self.__sklearn_is_fitted__()):
             return lambda m, rows: None
-        w, beta = np.atleast_2d(as_dense(self.coef_)), self.dual_coef_
+        w = np.atleast_2d(as_dense(self.coef_))
         if w.shape != (machines, shape[1]):
             return lambda m, rows: None
+        beta = self.dual_coef_
         if beta.shape[1] != shape[0]:
             beta = sparse.csr_array((machines, shape[0]))
         b = np.broadcast_to(self.intercept_, machines)

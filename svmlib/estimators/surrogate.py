@@ -124,10 +124,19 @@ class SurrogateClassifier(ClassifierMixin, BaseEstimator):
         cache_size: float = 200,
         random_state: Any = None,
     ) -> None:
-        self.loss, self.C, self.class_weight = loss, C, class_weight
-        self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
-        self.descent, self.batch_size, self.random_state = descent, batch_size, random_state
-        self.tol, self.max_iter, self.cache_size = tol, max_iter, cache_size
+        self.loss = loss
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.descent = descent
+        self.batch_size = batch_size
+        self.tol = tol
+        self.max_iter = max_iter
+        self.class_weight = class_weight
+        self.cache_size = cache_size
+        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -218,7 +227,8 @@ class SurrogateClassifier(ClassifierMixin, BaseEstimator):
 
 def _trainable(loss: losses.Loss) -> losses.Loss:
     """Try the loss on some margins, and refuse it if descent would be misled."""
-    m, h = np.linspace(-3, 3, 48) + 0.01, 1e-6
+    m = np.linspace(-3, 3, 48) + 0.01  # clear of the usual kinks
+    h = 1e-6
     values, slopes = loss(m), loss.derivative(m)
     if np.shape(values) != m.shape or np.shape(slopes) != m.shape:
         raise ValueError(f"{loss!r} must return one value and one slope for each margin.")

@@ -88,7 +88,8 @@ def stochastic_descent(
             evenness = len(rows) * batches / n  # so that rows of a short batch count no more
             model = model - rate * evenness * gradient(risk, model, slopes[rows], rows)
             total += model
-        share, latest = 4 / (epoch + 4), (total / batches, slopes, heights)
+        latest = Iterate(total / batches, slopes, heights)
+        share = 4 / (epoch + 4)
         average = Iterate(*(a + share * (b - a) for a, b in zip(average, latest, strict=True)))
         # Averaged lines find the slope at a kink. Fresh tangents hug a smooth loss more closely.
         margins = risk.margins(average.model)
@@ -104,7 +105,8 @@ def full_descent(risk: Risk) -> Iterator[Iterate]:
         for iterate in _descend_rounded(risk, model, width):
             yield iterate
         # The best b balances the pulls, which makes the bound on the optimum much tighter.
-        model, shift = risk.space.refreshed(iterate.model), np.zeros_like(model)
+        model = risk.space.refreshed(iterate.model)
+        shift = np.zeros_like(model)
         shift[-1] = -width * np.sign(risk.C @ (risk.y * iterate.slopes))
         model = model + _line_search(risk, model, shift, width, rtol=1e-12) * shift
         yield Iterate(model, *_lines_below(risk.loss, risk.margins(model), width))
@@ -201,7 +203,8 @@ def objective_and_gap(risk: Risk, iterate: Iterate) -> tuple[float, float]:
     scale = np.ones_like(pulls)
     if stronger.any():
         scale[stronger] = -pulls[~stronger].sum() / pulls[stronger].sum()
-    margins, miss = risk.margins(model), model - risk.space.combine(scale * pulls)
+    margins = risk.margins(model)
+    miss = model - risk.space.combine(scale * pulls)
     objective = risk.space.dot(model, model) / 2 + risk.C @ risk.loss(margins)
     clearance = _clearance(risk, margins, scale * slopes, scale * heights)
     return objective, abs(risk.space.dot(miss, miss)) / 2 + clearance

@@ -81,10 +81,13 @@ class KernelSpace(Space):
     """
 
     def __init__(self, gram: Gram, shares: Floats, room: float) -> None:
-        self.gram, self.shares, self.n = gram, shares, len(shares)
-        self.size, self.everyone = 2 * self.n + 1, np.arange(self.n)
+        self.gram, self.shares = gram, shares
+        self.n = len(shares)
+        self.size = 2 * self.n + 1
+        self.everyone = np.arange(self.n)
         self.K = gram.block(self.everyone, self.everyone) if 8 * self.n**2 <= room else None
-        self.centre, diagonal = self._apply(shares, ALL), gram.diagonal()
+        self.centre = self._apply(shares, ALL)
+        diagonal = gram.diagonal()
         self.squared_lengths = np.maximum(diagonal - 2 * self.centre + shares @ self.centre, 0)
         self.noise = 1e-5 * np.abs(diagonal).max()  # generous enough for a matrix made in float32
 

@@ -6,8 +6,7 @@ from svmlib.arrays import Floats
 from svmlib.compiling import compiled
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.matrix import Matrix, accumulate, add, dot, times
-from svmlib.solvers.linear.newton import ENOUGH, lent_curvature
-from svmlib.solvers.linear.smooth import Smooth, line_search, respond
+from svmlib.solvers.linear.smooth import ENOUGH, Smooth, lent_curvature, line_search, respond
 
 MOST_PRODUCTS = 500
 
@@ -19,7 +18,8 @@ def descend(
 
     ``squares`` holds the square of each entry, and ``goal`` is the relative accuracy asked of w.
     """
-    w, ridge = state.theta[:-1], np.append(np.ones(len(state.theta) - 1), 0.0)
+    w = state.theta[:-1]
+    ridge = np.append(np.ones(len(w)), 0.0)  # b has no penalty
     decrease = np.inf
     for taken in range(steps + 1):
         changes, curved, gain = respond(state)

@@ -12,8 +12,9 @@ import numpy as np
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, larger
 from svmlib.parallel import checkpoint
-from svmlib.solvers.linear.matrix import SLICE, Matrix, accumulate, add, dot
-from svmlib.solvers.linear.problem import Losses, Problem, Settings, Solution, allowed, certify
+from svmlib.solvers.linear.certificate import Solution, certify
+from svmlib.solvers.linear.matrix import SLICE, Matrix, add, combination, dot
+from svmlib.solvers.linear.problem import Losses, Problem, Settings, allowed
 
 #: Stepping a little past each coordinate's optimum saves about a sixth of the sweeps.
 OVERSHOOT = 1.2
@@ -27,14 +28,16 @@ def ascend(
     Return the solution, if that was enough to certify one, and the passes made.
     """
     design, losses, _ = problem
-    b, theta[:] = theta[-1], 0
-    accumulate(design.matrix, beta, theta)
-    theta[-1] = b
-    fixed = design.matrix, losses, design.squared_norms, theta, beta, design.matrix.members.copy()
-    goal, used, shrinking = settings.tol * min(losses.unit(), 1), 0.0, (len(beta), np.inf, np.inf)
+    theta[:-1] = combination(design.matrix, beta, len(theta))[:-1]
+    order = design.matrix.members.copy()
+    fixed = design.matrix, losses, design.squared_norms, theta, beta, order
+    goal = settings.tol * min(losses.unit(), 1)
+    shrinking = len(beta), np.inf, np.inf
+    used = 0.0
     while used < passes:
         checkpoint()
-        allowance, seed = min(passes - used, SLICE / design.entries), settings.seed + int(used)
+        allowance = min(passes - used, SLICE / design.entries)
+        seed = settings.seed + int(used)
         made, done, shrinking = _sweeps(*fixed, shrinking, goal, allowance, seed)
         used += made
         if settings.report:
@@ -67,7 +70,9 @@ def _sweeps(
     """
     floor, ceiling, cost, squared = losses
     active, before, recheck = shrinking
-    n, lift, visits, total, random = len(beta), matrix.lift, 0, 0.0, np.uint64(seed)
+    n, lift = len(beta), matrix.lift
+    random = np.uint64(seed)
+    visits, total = 0, 0.0
     for i in range(n):
         total += beta[i]
     while visits < passes * n:
@@ -105,5 +110,6 @@ def _sweeps(
             return visits / n, True, (kept, worst, 0.0)
         if active == n:
             recheck = worst / 100
-        active, before = n if worst <= larger(recheck, goal) else kept, worst
+        active = n if worst <= larger(recheck, goal) else kept
+        before = worst
     return visits / n, False, (active, before, recheck)

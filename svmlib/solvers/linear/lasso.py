@@ -10,8 +10,8 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.matrix import Matrix, accumulate, accumulate_outer, times
-from svmlib.solvers.linear.newton import ENOUGH, solve
-from svmlib.solvers.linear.smooth import Smooth, line_search, respond
+from svmlib.solvers.linear.newton import solve
+from svmlib.solvers.linear.smooth import ENOUGH, Smooth, line_search, respond
 
 FEWEST_NEW, MOST_CHOSEN = 64, 2000
 #: The effort spent on one quadratic model, which the next step will replace anyway.
@@ -20,7 +20,8 @@ CYCLES, SOLVES = 3, 8
 
 def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) -> tuple[int, bool]:
     """Take up to ``steps`` steps. Return how many, and whether the round is finished."""
-    theta, pull, decrease = state.theta, state.pull, np.inf
+    theta, pull = state.theta, state.pull
+    decrease = np.inf
     for taken in range(steps + 1):
         checkpoint()
         changes, curved, gain = respond(state)
@@ -32,8 +33,9 @@ def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) 
         if taken == steps:
             break
         chosen = _choose(wanted, violations, theta[wanted] != 0)
-        slots, hessian = np.full(len(theta), -1), np.zeros((len(chosen), len(chosen)))
+        slots = np.full(len(theta), -1)
         slots[chosen] = np.arange(len(chosen))
+        hessian = np.zeros((len(chosen), len(chosen)))
         for first in range(0, len(curved), batch):
             checkpoint()
             rows = slice(first, first + batch)
@@ -119,11 +121,13 @@ def _sweeps(hessian: Floats, w: Floats, move: Floats, pull: Floats, goal: float,
     for _ in range(most):
         worst = 0.0
         for j in range(size):
-            price, weight = 1.0 if j < size - 1 else 0.0, w[j] + move[j]
+            price = 1.0 if j < size - 1 else 0.0
+            weight = w[j] + move[j]
             violation = _violation(weight, pull[j], price)
             if violation <= goal / 4:
                 continue
-            worst, curvature, before = max(worst, violation), hessian[j, j], move[j]
+            worst = max(worst, violation)
+            curvature, before = hessian[j, j], move[j]
             force = weight * curvature + pull[j]
             if abs(force) <= price or curvature == 0:
                 move[j] = -w[j] * price

@@ -24,7 +24,10 @@ BLAS_SPEED = 20
 
 
 class Matrix(NamedTuple):
-    """The rows ``members`` of packed points, each with one more feature of value ``lift``."""
+    """The rows ``members`` of packed points, each with one more feature of value ``lift``.
+
+    The last two columns of ``dense`` are the packing's own, and are not features.
+    """
 
     dense: Floats
     values: Floats
@@ -50,7 +53,8 @@ class Design:
         points = layout.pack(rows)
         self.features = layout.filled + layout.listed
         self.used = (layout.places < self.features).nonzero()[0]
-        self.places, self.centres = layout.places[self.used], layout.centres
+        self.places = layout.places[self.used]
+        self.centres = layout.centres
         self.squared_norms = points.norms.copy()
         self.total_cost = float(total_cost)
         self.radius = math.sqrt(self.squared_norms.max())
@@ -126,6 +130,13 @@ def accumulate(matrix: Matrix, amounts: Floats, theta: Floats) -> None:
     for i in range(len(amounts)):
         if amounts[i] != 0:
             add(matrix, uintp(i), amounts[i], theta)
+
+
+def combination(matrix: Matrix, amounts: Floats, size: int) -> Floats:
+    """A combination of the rows, such as Xᵀβ, as a new vector of ``size`` entries."""
+    total = np.zeros(size)
+    accumulate(matrix, amounts, total)
+    return total
 
 
 @compiled

@@ -13,8 +13,9 @@ import numpy as np
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, larger
 from svmlib.parallel import checkpoint
-from svmlib.solvers.linear.matrix import Matrix, accumulate, times
-from svmlib.solvers.linear.problem import Problem, Settings, Solution, certify
+from svmlib.solvers.linear.certificate import Solution, certify
+from svmlib.solvers.linear.matrix import Matrix, accumulate, combination, times
+from svmlib.solvers.linear.problem import Problem, Settings
 from svmlib.solvers.linear.smooth import Smooth, respond
 
 #: Takes up to so many steps on a smooth problem. Returns how many, and whether they sufficed.
@@ -41,11 +42,13 @@ def refine(
     Return the best solution met, and the number of steps taken.
     """
     design, losses, _ = problem
-    matrix, cost, unit, n = design.matrix, losses.cost, losses.unit(), len(beta)
+    matrix, cost = design.matrix, losses.cost
+    n, unit = len(beta), losses.unit()
     state = _start(problem, theta, beta)
     stiffness = float(cost @ design.squared_norms) / n
     width = max(0.0 if losses.squared else unit, stiffness / FIRST_STIFFNESS)
-    best, setbacks, used = None, 0, 0
+    best = None
+    used = setbacks = 0
     moved, caution = np.inf, 1.0
     while True:
         width = 0.0 if losses.squared and width < 0.5 else width
@@ -55,10 +58,8 @@ def refine(
         if n >= max(2 * len(near), FEWEST_TO_SHRINK):
             taken, finished = _descend_on(near, matrix, state, descend, min(20, steps - used))
             caution *= 1 if finished else 2
-        while not finished and used + taken < steps:
-            checkpoint()
-            more, finished = descend(matrix, state, steps - used - taken)
-            taken += more
+        if not finished:
+            taken += _finish_round(matrix, state, descend, steps - used - taken)[0]
         used = min(used + max(taken, 1), steps)
         # Each row's KKT violation is how far its bounds would now move.
         moved = width * _largest_change(state.shares, state.anchor)
@@ -76,18 +77,38 @@ def refine(
                     return best, used
             if used >= steps or setbacks > MOST_SETBACKS:
                 return best, used
-            state.pull[:] = 0  # forget the rounding that its updates have gathered
-            accumulate(matrix, state.shares * cost, state.pull)
+            # Forget the rounding that its updates have gathered.
+            state.pull[:] = combination(matrix, state.shares * cost, len(theta))
         width /= 10 if taken <= 2 else 3 if taken <= 10 else 2
 
 
 def _start(problem: Problem, theta: Floats, beta: Floats) -> Smooth:
-    matrix, (floor, ceiling, cost, squared) = problem.design.matrix, problem.losses
-    values, pull = times(matrix, theta), np.zeros(len(theta))
-    accumulate(matrix, beta, pull)
-    anchor, counted, cap = np.zeros(len(cost)), np.zeros(len(cost)), np.inf if squared else 1.0
-    under, over = floor - values, values - ceiling
-    return Smooth(under, over, anchor, beta / cost, counted, cost, theta, pull, 0.0, 0.0, cap)
+    matrix = problem.design.matrix
+    floor, ceiling, cost, squared = problem.losses
+    values = times(matrix, theta)
+    return Smooth(
+        under=floor - values,
+        over=values - ceiling,
+        anchor=np.zeros(len(cost)),
+        shares=beta / cost,
+        counted=np.zeros(len(cost)),
+        cost=cost,
+        theta=theta,
+        pull=combination(matrix, beta, len(theta)),
+        width=0.0,
+        stiffness=0.0,
+        cap=np.inf if squared else 1.0,
+    )
+
+
+def _finish_round(matrix: Matrix, state: Smooth, descend: Descent, steps: int) -> tuple[int, bool]:
+    """Call ``descend``, which may stop early to hear Ctrl-C, until it is done or out of steps."""
+    taken, finished = 0, False
+    while not finished and taken < steps:
+        checkpoint()
+        more, finished = descend(matrix, state, steps - taken)
+        taken += more
+    return taken, finished
 
 
 @compiled
@@ -121,12 +142,8 @@ def _descend_on(
 ) -> tuple[int, bool]:
     """Descend as if only the rows ``near`` could change their shares, then see if others did."""
     before, pull = state.theta.copy(), state.pull.copy()
-    part, rows = state.take(near), matrix.take(near)
-    taken, finished = 0, False
-    while not finished and taken < steps:
-        checkpoint()
-        more, finished = descend(rows, part, steps - taken)
-        taken += more
+    part = state.take(near)
+    taken, finished = _finish_round(matrix.take(near), part, descend, steps)
     change = times(matrix, state.theta - before)
     state.counted[near] = part.counted
     if not abs(change).max() < 1e3 * state.width:  # without the others, nothing held it back

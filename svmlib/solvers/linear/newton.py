@@ -9,16 +9,7 @@ import numpy as np
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, larger, plus
 from svmlib.solvers.linear.matrix import Matrix, accumulate, accumulate_outer, times
-from svmlib.solvers.linear.smooth import Smooth, line_search, respond
-
-#: A round ends when a step gains less than this part of what the round has gained.
-ENOUGH = 0.05
-
-
-@compiled
-def lent_curvature(cost: Floats, lift: float) -> float:
-    """Where no row bends, b has no curvature. To have a direction it is lent a little."""
-    return 1e-3 * cost.max() * lift**2 if len(cost) else 0.0
+from svmlib.solvers.linear.smooth import ENOUGH, Smooth, lent_curvature, line_search, respond
 
 
 @compiled
@@ -31,7 +22,8 @@ def descend(
     After adding a ``batch`` of rows to it, this returns unfinished, so that it can be interrupted.
     """
     theta, pull, counted = state.theta, state.pull, state.counted
-    b, downhill = len(slots), np.empty(len(theta))
+    b = len(slots)  # the intercept's place
+    downhill = np.empty(len(theta))
     step = decrease = np.inf
     for taken in range(steps + 1):
         changes, curved, gain = respond(state)
@@ -76,9 +68,11 @@ def descend(
 @compiled
 def solve(lower: Floats, factor: float, ridge: float, right: Floats) -> Floats:
     """Solve with a symmetric matrix times ``factor``, plus ``ridge`` on its diagonal but for b."""
-    solution, linked, size = np.empty(len(right)), np.empty(len(right), np.uintp), 0
+    solution = np.empty(len(right))
+    linked, size = np.empty(len(right), np.uintp), 0
     for j in range(len(right)):  # a feature that no row uses needs no place in the system
-        solution[j], linked[size] = right[j] / (ridge or 1.0), j
+        solution[j] = right[j] / (ridge or 1.0)
+        linked[size] = j
         size += lower[j, j] != 0 or j == len(right) - 1
     system, x = np.empty((size, size)), np.empty(size)
     # Where rounding has made the matrix indefinite, a heavier diagonal still leads downhill.

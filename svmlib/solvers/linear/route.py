@@ -26,6 +26,9 @@ MOST_FACTORED = 2000
 ALWAYS_EXACT = 64
 MOST_PASSES = 500
 
+#: The w, b and β of an earlier fit.
+Start = tuple[Floats, float, Floats]
+
 
 class Model(NamedTuple):
     """f(x) = w·x + b in the caller's coordinates, with a signed multiplier for each row."""
@@ -37,9 +40,7 @@ class Model(NamedTuple):
     steps: int = 0
 
 
-def solve(
-    problem: Problem, settings: Settings, start: tuple[Floats, float, Floats] | None = None
-) -> Model:
+def solve(problem: Problem, settings: Settings, start: Start | None = None) -> Model:
     """Solve ``problem``, from the w, b and β of a similar one if those are given."""
     design, losses, l1 = problem
     # An intercept absorbs an offset common to all targets, and the solvers never see it.
@@ -47,19 +48,18 @@ def solve(
     if offset:
         losses = losses._replace(floor=losses.floor - offset, ceiling=losses.ceiling - offset)
         problem = Problem(design, losses, l1)
-    size, total_cost = max(design.radius, losses.unit(), 1.0), max(design.total_cost, 1.0)
-    if not size * size * total_cost < 1e150:
+    size = max(design.radius, losses.unit(), 1.0)
+    if not size * size * max(design.total_cost, 1.0) < 1e150:
         raise ValueError("The features, the targets or C are so large that sums would overflow.")
 
     theta, beta = np.zeros(design.features + 1), np.zeros(len(losses.cost))
     # Where f = 0 has no loss it is the optimum, which iterates from elsewhere only approach.
     if start is not None and not losses.floor.max() <= 0 <= losses.ceiling.min():
-        theta = design.theta(start[0], start[1] - offset)
-        cap = np.inf if losses.squared else losses.cost
-        beta = start[2].clip(
-            np.where(losses.ceiling < np.inf, -cap, 0), np.where(losses.floor > -np.inf, cap, 0)
-        )
-    found, used, passes = None, 0, _passes(problem, settings, start is not None)
+        last_w, last_b, last_beta = start
+        theta = design.theta(last_w, last_b - offset)
+        beta = _within_box(last_beta, losses)
+    found, used = None, 0
+    passes = _passes(problem, settings, warm=start is not None)
     if passes >= 2:
         found, used = ascend(problem, theta, beta, settings, passes)
     if found is None or design.features <= ALWAYS_EXACT:
@@ -88,6 +88,14 @@ def _offset(losses: Losses) -> float:
     if floor.max() <= ceiling.min():
         return float(floor.max() + ceiling.min()) / 2
     return float(floor.sum() + ceiling.sum()) / (2 * len(floor))
+
+
+def _within_box(beta: Floats, losses: Losses) -> Floats:
+    """Only a floor can push f up, and only a ceiling down."""
+    cap = np.inf if losses.squared else losses.cost
+    lowest = np.where(losses.ceiling < np.inf, -cap, 0)
+    highest = np.where(losses.floor > -np.inf, cap, 0)
+    return beta.clip(lowest, highest)
 
 
 def _passes(problem: Problem, settings: Settings, warm: bool) -> float:

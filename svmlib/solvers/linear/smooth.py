@@ -12,6 +12,9 @@ import numpy as np
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined, larger, plus
 
+#: A round ends when a step gains less than this part of what the round has gained.
+ENOUGH = 0.05
+
 
 class Smooth(NamedTuple):
     """An iterate. Its distances are updated, not recomputed, so small ones keep their digits."""
@@ -29,7 +32,15 @@ class Smooth(NamedTuple):
     cap: float  # the largest share
 
     def take(self, index: Indices) -> "Smooth":
-        return self._replace(**{name: getattr(self, name)[index] for name in self._fields[:6]})
+        """Copies of some rows' entries, with the same ``theta`` and ``pull``."""
+        by_row = "under", "over", "anchor", "shares", "counted", "cost"
+        return self._replace(**{name: getattr(self, name)[index] for name in by_row})
+
+
+@compiled
+def lent_curvature(cost: Floats, lift: float) -> float:
+    """Where no row bends, b has no curvature. To have a direction it is lent a little."""
+    return 1e-3 * cost.max() * lift**2 if len(cost) else 0.0
 
 
 @inlined
@@ -48,7 +59,8 @@ def respond(state: Smooth) -> tuple[Floats, Floats, float]:
     so it is never put below the objective's rounding.
     """
     under, over, anchor, shares, _, cost, theta, _, width, stiffness, cap = state
-    changes, curved, moved, size = np.empty(len(cost)), np.empty(len(cost)), 0.0, 0.0
+    changes, curved = np.empty(len(cost)), np.empty(len(cost))
+    moved = size = 0.0
     for i in range(len(cost)):
         share, bends = _respond(under[i], over[i], stiffness, cap)
         changes[i], curved[i] = cost[i] * (share - shares[i]), cost[i] * bends
