@@ -30,13 +30,15 @@ def _check_weight(name: str, value: Any) -> None:
         )
 
 
-def _text(part: Kernel, binding: int) -> str:
+def _operand(part: Kernel, binding: int) -> str:
+    """The part's repr, in brackets if it binds less tightly than ``binding``."""
     return f"({part!r})" if getattr(part, "_binding", _ATOM) < binding else repr(part)
 
 
-def latex(part: Kernel, binding: int = _PRODUCT) -> str:
-    loose = binding > _POWER or getattr(part, "_binding", _ATOM) < binding
-    return rf"\left({part.formula()}\right)" if loose else part.formula()
+def factor_formula(part: Kernel) -> str:
+    """The formula of one factor in a product, in brackets if it is a sum."""
+    is_sum = getattr(part, "_binding", _ATOM) < _PRODUCT
+    return rf"\left({part.formula()}\right)" if is_sum else part.formula()
 
 
 def _entrywise(factor: Kernel, X: Samples) -> Gram:
@@ -129,7 +131,8 @@ class Sum(Composite):
     RBF(gamma=2) + Linear()
     """
 
-    _parts, _binding = ("left", "right"), _SUM
+    _parts = ("left", "right")
+    _binding = _SUM
 
     def __init__(self, left: Kernel, right: Kernel) -> None:
         self.left, self.right = left, right
@@ -141,7 +144,7 @@ class Sum(Composite):
         return f"{self.left.formula()} + {self.right.formula()}"
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"{self.left!r} + {_text(self.right, _PRODUCT)}"
+        return f"{self.left!r} + {_operand(self.right, _PRODUCT)}"
 
 
 class Product(Composite):
@@ -163,7 +166,8 @@ class Product(Composite):
     array([[132.]])
     """
 
-    _parts, _binding = ("left", "right"), _PRODUCT
+    _parts = ("left", "right")
+    _binding = _PRODUCT
 
     def __init__(self, left: Kernel, right: Kernel) -> None:
         self.left, self.right = left, right
@@ -172,10 +176,10 @@ class Product(Composite):
         return ProductOfGrams(_entrywise(self.left, X), _entrywise(self.right, X))
 
     def formula(self) -> str:
-        return rf"{latex(self.left)} \times {latex(self.right)}"
+        return rf"{factor_formula(self.left)} \times {factor_formula(self.right)}"
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"{_text(self.left, _PRODUCT)} * {_text(self.right, _POWER)}"
+        return f"{_operand(self.left, _PRODUCT)} * {_operand(self.right, _POWER)}"
 
 
 class Scaled(Composite):
@@ -213,11 +217,11 @@ class Scaled(Composite):
         return ScaledGram(self.kernel.gram(X), self.weight)
 
     def formula(self) -> str:
-        factor = latex(self.kernel)
+        factor = factor_formula(self.kernel)
         return latex_number(self.weight) + (r" \times " if factor[:1].isdigit() else r"\,") + factor
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"{self.weight} * {_text(self.kernel, _POWER)}"
+        return f"{self.weight} * {_operand(self.kernel, _POWER)}"
 
 
 class Power(Composite):
@@ -264,7 +268,7 @@ class Power(Composite):
         return PowerOfGram(_entrywise(self.kernel, X), self.exponent)
 
     def formula(self) -> str:
-        return f"{latex(self.kernel, _ATOM)}^{{{self.exponent}}}"
+        return rf"\left({self.kernel.formula()}\right)^{{{self.exponent}}}"
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"{_text(self.kernel, _ATOM)} ** {self.exponent}"
+        return f"{_operand(self.kernel, _ATOM)} ** {self.exponent}"

@@ -111,7 +111,9 @@ def whole_matrix(kernel: Callable[..., Any], X: Any) -> Floats:
     if isinstance(kernel, Kernel):
         kernel.check_parameters()
         kernel = kernel.for_columns(column_names(X))
-    X = kernel.samples(X) if isinstance(kernel, Kernel) else as_samples(X)
+        X = kernel.samples(X)
+    else:
+        X = as_samples(X)
     if not 0 < X.shape[0] <= MOST_SAMPLES:
         raise ValueError(
             f"X has {X.shape[0]} samples, and the limit for a whole Gram matrix is 1 to "

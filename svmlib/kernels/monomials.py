@@ -7,7 +7,8 @@ from scipy import sparse
 
 from svmlib.arrays import Floats, Samples
 
-MOST_NUMBERS, HIGHEST_DEGREE = 2**25, 100
+MOST_NUMBERS = 2**25
+HIGHEST_DEGREE = 100
 
 
 def count_monomials(variables: int, degree: int) -> int:
@@ -30,8 +31,9 @@ def weighted_monomials(X: Samples, degree: int, gamma: float, coef0: float) -> F
     u = math.sqrt(gamma) * (X.toarray() if sparse.issparse(X) else X)
     if coef0:
         u = np.c_[np.full(n, math.sqrt(coef0)), u]
+    features = np.ones((n, 1))
     # Each monomial knows its last variable, and how often it has that variable.
-    features, last, repeats = np.ones((n, 1)), np.zeros(1, int), np.zeros(1, int)
+    last, repeats = np.zeros(1, int), np.zeros(1, int)
     for power in range(1, degree + 1):
         children = variables - last
         parent = np.repeat(np.arange(len(last)), children)

@@ -68,7 +68,8 @@ class SubsequenceGram(Gram):
     def __init__(self, strings: Samples, length: int, decay: float) -> None:
         self.sources = self.targets = _short_enough(strings)
         self.length, self.decay = min(length, LONGEST + 1), decay
-        self.shape, self.nbytes = (len(strings), len(strings)), self.sources.letters.nbytes
+        self.shape = len(strings), len(strings)
+        self.nbytes = self.sources.letters.nbytes
         letters = len(self.sources.letters) / len(strings)
         self.cost = 5 + _CELL * self.length * letters**2
         self.rounding = EPSILON * (4 + self.length + letters)
@@ -123,7 +124,8 @@ def _compare(
     sources: Text, rows: Indices, targets: Text, columns: Indices, length: int, decay: float
 ) -> Floats:
     """The kernel between ``rows`` and ``columns``, of which the first is the longest."""
-    lanes, values = len(columns), np.zeros((len(rows), len(columns)))
+    lanes = len(columns)
+    values = np.zeros((len(rows), lanes))
     width = targets.starts[columns[0] + 1] - targets.starts[columns[0]]
     if width < length:
         return values
@@ -134,8 +136,10 @@ def _compare(
             panel[j, c] = targets.letters[first + j]
     # shared[level, j]: the common subsequences of that many letters in the source so far and the
     # first j letters of the target, each weighted as if it stretched to the end of both.
-    shared, running, square = np.empty((length, width + 1, lanes)), np.empty(lanes), decay**2
+    shared = np.empty((length, width + 1, lanes))
     shared[0] = 1
+    running = np.empty(lanes)
+    square = decay**2
     for r in range(len(rows)):
         shared[1:] = 0
         total = values[r]

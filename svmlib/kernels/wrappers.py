@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from svmlib.arrays import Floats, Indices, Samples
-from svmlib.kernels.algebra import Composite, latex
+from svmlib.kernels.algebra import Composite, factor_formula
 from svmlib.kernels.base import Kernel, VectorKernel, as_vectors, column_names
 from svmlib.kernels.combined import ModulatedGram, TransformedGram
 from svmlib.kernels.gram import Gram, _one_at_a_time
@@ -60,7 +60,7 @@ class Modulated(Composite):
         return factors.reshape(n)
 
     def formula(self) -> str:
-        return rf"g({_X}) \times {latex(self.kernel)} \times g({_Z})"
+        return rf"g({_X}) \times {factor_formula(self.kernel)} \times g({_Z})"
 
 
 class Normalized(Composite):
@@ -168,7 +168,8 @@ class OnColumns(Composite):
     def for_columns(self, names: Sequence[Any] | None) -> Kernel:
         if names is None:
             return self
-        kernel, names = copy.copy(self), list(names)
+        names = list(names)
+        kernel = copy.copy(self)
         if wanted := self._names():
             if unclear := [name for name in wanted if names.count(name) != 1]:
                 raise ValueError(f"X does not have exactly one column named {unclear[0]!r}.")
@@ -194,8 +195,9 @@ class OnColumns(Composite):
         return positions
 
     def samples(self, X: Any) -> Samples:
-        kernel, X = self.for_columns(column_names(X)), as_vectors(X)
+        kernel = self.for_columns(column_names(X))
         assert isinstance(kernel, OnColumns)
+        X = as_vectors(X)
         kernel._part("kernel").samples(_choose(X, kernel._positions(X.shape[1])))
         return X
 
@@ -212,7 +214,7 @@ class OnColumns(Composite):
             chosen = np.ravel(columns)
             label = ", ".join(map(str, chosen.nonzero()[0] if chosen.dtype == bool else chosen))
         label = re.sub(r"[^\w,:.-]|_", " ", label)  # a column's name is not LaTeX
-        formula = latex(self.kernel)
+        formula = factor_formula(self.kernel)
         for point in _X, _Z:
             formula = formula.replace(point, rf"{{{point}_{{\text{{{label}}}}}}}")
         return formula
