@@ -61,6 +61,12 @@ def test_code_and_maths_do_not_scroll_on_a_laptop(page):
     assert texts(page, selector, "e.checkVisibility() && e.scrollWidth > e.clientWidth + 3") == []
 
 
+def test_cells_fit_where_the_second_sidebar_first_appears(page):
+    page.set_viewport_size({"width": 1200, "height": 768})
+    overflows = "e.checkVisibility() && e.scrollWidth > e.clientWidth"
+    assert texts(page, ".cell_input pre", overflows) == []
+
+
 def test_each_control_has_a_label_and_changes_its_figure_by_keyboard(page):
     for explorable in page.locator(".explorable").all():
         picture = explorable.locator("img")
