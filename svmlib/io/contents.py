@@ -52,13 +52,14 @@ class Contents:
 
     def in_order(self, labels: Indices) -> Self:
         """The same classifier with its labels listed in another order."""
-        classes, sorter = len(labels), self.label.argsort()
+        classes = len(labels)
+        sorter = self.label.argsort()
         old = sorter[self.label.searchsorted(labels, sorter=sorter)]
         first, second = np.triu_indices(classes, 1)
         machine = np.zeros((classes, classes), np.intp)
         machine[first, second] = machine[second, first] = np.arange(len(first))
-        # A pair whose labels swap places changes sign.
-        source, sign = machine[old[first], old[second]], np.sign(old[second] - old[first])
+        source = machine[old[first], old[second]]
+        sign = np.sign(old[second] - old[first])  # a pair whose labels swap places changes sign
 
         groups = np.split(np.arange(self.nr_sv.sum()), self.nr_sv.cumsum()[:-1])
         blocks = []

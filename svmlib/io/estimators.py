@@ -74,7 +74,8 @@ def _from_linear(model: Any) -> Contents:
     check_is_fitted(model)
     labels = _labels(model, one_vs_rest=True) if is_classifier(model) else None
     w = as_dense(model.coef_).ravel()
-    vectors, coefficients = sparse.csr_array(np.outer([1, 0], w)), np.array([[1.0, -1.0]])
+    vectors = sparse.csr_array(np.outer([1, 0], w))
+    coefficients = np.array([[1.0, -1.0]])
     rho = -np.ravel(model.intercept_)
     if labels is None:
         return Contents("epsilon_svr", "linear", {}, rho, coefficients, vectors, {})
@@ -150,14 +151,17 @@ def to_estimator(contents: Contents, n_features: int | None) -> Any:
         width = model.n_features_in_ = int(n_features)
     if precomputed:
         # There are no vectors, but their width says how many columns X needs.
-        model.kernel_, model.support_vectors_ = kernel_type, as_csr((0, width))
+        model.support_vectors_ = as_csr((0, width))
+        model.kernel_ = kernel_type
         model.support_ = vectors.astype(np.int32)
     else:
         vectors.resize(total, width)
-        model.kernel_, model.support_vectors_ = KERNELS[kernel_type](**parameters), as_csr(vectors)
+        model.support_vectors_ = as_csr(vectors)
+        model.kernel_ = KERNELS[kernel_type](**parameters)
         model.support_ = np.full(total, -1, np.int32)
     model.dual_coef_, model.intercept_ = contents.coefficients.copy(), -contents.rho
-    model.shape_fit_, model.certificate_, model.fit_status_ = (0, width), UNCERTIFIED, 1
+    model.shape_fit_ = 0, width
+    model.certificate_, model.fit_status_ = UNCERTIFIED, 1
     model.n_support_, model.n_iter_ = np.array([total], np.int32), 0
     if isinstance(model, OneClassSVM):
         model.offset_ = contents.rho
@@ -168,9 +172,12 @@ def to_estimator(contents: Contents, n_features: int | None) -> Any:
 
 def _describe_classes(model: Any, contents: Contents) -> None:
     machines = len(contents.rho)
-    model.classes_, model.class_weight_ = contents.label, np.full(len(contents.label), math.nan)
-    model.n_support_, model.n_iter_ = contents.nr_sv.astype(np.int32), np.zeros(machines, np.int32)
-    model.multi_class_, model.certificates_ = "ovo", [UNCERTIFIED] * machines
+    model.classes_ = contents.label
+    model.class_weight_ = np.full(len(contents.label), math.nan)
+    model.n_support_ = contents.nr_sv.astype(np.int32)
+    model.n_iter_ = np.zeros(machines, np.int32)
+    model.multi_class_ = "ovo"
+    model.certificates_ = [UNCERTIFIED] * machines
     model.probability = bool(contents.probability)
     model.probA_ = contents.probability.get("probA", np.empty(0))
     model.probB_ = contents.probability.get("probB", np.empty(0))

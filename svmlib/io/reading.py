@@ -60,7 +60,9 @@ class _Lines:
     """The words of each line that has any, and errors that say which line is at fault."""
 
     def __init__(self, stream: TextIO, name: str) -> None:
-        self.numbered, self.name, self.number, self.text = enumerate(stream, 1), name, 1, ""
+        self.numbered = enumerate(stream, 1)
+        self.name = name
+        self.number, self.text = 1, ""
 
     def __iter__(self) -> Iterator[list[str]]:
         for number, text in self.numbered:
@@ -177,10 +179,12 @@ def _vectors(lines: _Lines, total: int, rows: int, first_index: int | None) -> t
             _check_last_line(lines, ends, spaced)
     if len(coefficients) < total:
         lines.fail(f"the file is cut short, after {len(coefficients)} of {total} support vectors.")
-    packed, indices = np.reshape(coefficients, (total, rows)).T, np.concatenate(columns)
+    packed = np.reshape(coefficients, (total, rows)).T
+    indices = np.concatenate(columns)
     if first_index is None:
         return packed, indices
-    starts, shape = np.cumsum([len(row) for row in columns]), (total, max([1, *ends]))
+    starts = np.cumsum([len(row) for row in columns])
+    shape = total, max([1, *ends])
     return packed, sparse.csr_array((np.concatenate(values), indices, starts), shape)
 
 

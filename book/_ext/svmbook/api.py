@@ -37,7 +37,8 @@ class Api(SphinxDirective):
     required_arguments, has_content = 1, True
 
     def run(self) -> list[nodes.Node]:
-        module, names = importlib.import_module(self.arguments[0]), " ".join(self.content).split()
+        module = importlib.import_module(self.arguments[0])
+        names = " ".join(self.content).split()
         lines = [f".. currentmodule:: {module.__name__}", ""]
         if len(names) > 2:
             lines += [".. autosummary::", "   :nosignatures:", "", *(f"   {n}" for n in names), ""]
@@ -50,7 +51,7 @@ class Api(SphinxDirective):
         return self.parse_text_to_nodes("\n".join(lines))
 
 
-def look_at_the_top(
+def resolve_in_svmlib(
     app: Sphinx, env: BuildEnvironment, link: pending_xref, text: nodes.Element
 ) -> nodes.Element | None:
     """Let ``SVC`` in a subpackage's docstring mean ``svmlib.SVC``."""
@@ -63,4 +64,4 @@ def look_at_the_top(
 
 def setup(app: Sphinx) -> None:
     app.add_directive("api", Api)
-    app.connect("missing-reference", look_at_the_top)
+    app.connect("missing-reference", resolve_in_svmlib)
