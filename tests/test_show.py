@@ -77,7 +77,7 @@ def test_values_are_easy_to_read(capsys):
 
 def test_text_stays_text_and_maths_is_marked(monkeypatch):
     bundles = []
-    monkeypatch.setattr(show, "_emit", bundles.append)
+    monkeypatch.setattr(show.rendering, "emit", bundles.append)
     show.table({"<b>": ["$5 or $6"], "$x<1$": [x**2]})
     html = bundles[0]["text/html"]
     assert "<th>&lt;b&gt;</th>" in html

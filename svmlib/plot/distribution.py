@@ -58,7 +58,8 @@ def margin_histogram(
     37.0
     """
     check_is_fitted(model)
-    labels, classes = column_or_1d(y), np.asarray(getattr(model, "classes_", ()))
+    labels = column_or_1d(y)
+    classes = np.asarray(getattr(model, "classes_", ()))
     check_consistent_length(X, labels)
     if len(classes) != 2 or not np.isin(labels, classes).all():
         raise ValueError(

@@ -10,6 +10,7 @@ from sklearn.base import is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from svmlib.estimators.base import as_dense
 from svmlib.plot.geometry import as_points
 
 # Contours interpolate a decision value well from a coarse grid. Bare labels need a fine one.
@@ -41,19 +42,19 @@ def evaluate(model: Any, ax: Axes) -> Field:
             function = model.predict
     size = _VALUE_GRID if classes is None else _LABEL_GRID
     x1, x2 = np.meshgrid(np.linspace(*ax.get_xlim(), size), np.linspace(*ax.get_ylim(), size))
-    values = np.asarray(function(_as_fitted(model, np.c_[x1.ravel(), x2.ravel()])))
+    values = np.asarray(function(with_feature_names(model, np.c_[x1.ravel(), x2.ravel()])))
     if values.size != x1.size:
         raise ValueError(f"The model gave shape {values.shape} for {x1.size} points, not one each.")
     return Field(x1, x2, values.reshape(x1.shape), classes)
 
 
-def _as_fitted(model: Any, grid: np.ndarray) -> Any:
-    """The grid as a data frame if the model was fitted on one, since it may select by name."""
+def with_feature_names(model: Any, X: np.ndarray) -> Any:
+    """``X`` as a data frame if the model was fitted on one, since it may select by name."""
     if not hasattr(model, "feature_names_in_"):
-        return grid
+        return X
     frames = sys.modules.get("pandas") or sys.modules.get("polars")
-    columns = dict(zip(model.feature_names_in_, grid.T, strict=True))
-    return frames.DataFrame(columns) if frames else grid
+    columns = dict(zip(model.feature_names_in_, X.T, strict=True))
+    return frames.DataFrame(columns) if frames else X
 
 
 def final_step(model: Any) -> Any:
@@ -64,20 +65,30 @@ def final_step(model: Any) -> Any:
 
 
 def is_svm_classifier(machine: Any) -> bool:
-    return any(kind.__name__.endswith(("SVC", "SVCCV")) for kind in type(machine).__mro__)
+    return _has_ancestor_named(machine, ("SVC", "SVCCV"))
+
+
+def is_svm_regressor(machine: Any) -> bool:
+    return _has_ancestor_named(machine, ("SVR", "SVRCV"))
+
+
+def _has_ancestor_named(machine: Any, endings: tuple[str, ...]) -> bool:
+    """By name, so that other libraries' machines count too."""
+    return any(kind.__name__.endswith(endings) for kind in type(machine).__mro__)
 
 
 def are_training_points(model: Any, X: ArrayLike) -> bool:
     """Whether the rows that ``support_`` names are the model's support vectors."""
-    machine, xy = final_step(model), as_points(X)
+    machine = final_step(model)
+    xy = as_points(X)
     if not hasattr(machine, "support_") or np.any(machine.support_ >= len(xy)):
         return False
-    rows, model = xy[machine.support_], getattr(model, "best_estimator_", model)
+    rows = xy[machine.support_]
+    model = getattr(model, "best_estimator_", model)
     if isinstance(model, Pipeline) and len(model) > 1 and len(rows):
-        rows = model[:-1].transform(_as_fitted(model, rows))
+        rows = model[:-1].transform(with_feature_names(model, rows))
     stored = getattr(machine, "support_vectors_", None)
     # A model with a callable kernel keeps no vectors to compare with.
     if stored is None or np.shape(stored) != np.shape(rows) or not len(machine.support_):
         return True
-    rows, stored = (a.toarray() if hasattr(a, "toarray") else np.asarray(a) for a in (rows, stored))
-    return np.allclose(rows, stored, atol=1e-6)
+    return np.allclose(as_dense(rows), as_dense(stored), atol=1e-6)

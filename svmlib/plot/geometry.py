@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils import check_array
 
+from svmlib.estimators.base import as_dense
 from svmlib.plot.style import INK, plain
 
 Interval = tuple[float, float]
@@ -133,9 +133,7 @@ def arrow(
     ax = ax or plt.gca()
     tail, head = as_points(np.array([start, end]))
     props = {"arrowstyle": "-|>", "color": color, "lw": 1.5, "shrinkA": 0, "shrinkB": 0, **style}
-    ax.annotate("", head, tail, arrowprops=props, zorder=5, annotation_clip=False).set_in_layout(
-        False
-    )
+    ax.annotate("", head, tail, arrowprops=props, zorder=5, annotation_clip=False, in_layout=False)
     return ax
 
 
@@ -180,7 +178,7 @@ def as_points(X: ArrayLike) -> np.ndarray:
     xy = check_array(X, accept_sparse=True, dtype=float, ensure_min_samples=0, input_name="X")
     if xy.shape[1] != 2:
         raise ValueError(f"Only two features can be drawn, but X has {xy.shape[1]}.")
-    return xy.toarray() if sparse.issparse(xy) else xy
+    return as_dense(xy)
 
 
 def view_of(X: ArrayLike, ax: Axes | None) -> Axes:

@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
+from svmlib.estimators.base import as_dense
 from svmlib.kernels import Linear
 from svmlib.kernels.check import whole_matrix
 from svmlib.plot.style import INK, SIGNED, plain
@@ -109,7 +109,7 @@ def _of_kernel(kernel: Any, X: Any) -> np.ndarray:
     K = check_array(X, accept_sparse=True)
     if K.shape[0] != K.shape[1]:
         raise ValueError(f"A precomputed Gram matrix must be square; got shape {K.shape}.")
-    return K.toarray() if sparse.issparse(K) else K
+    return as_dense(K)
 
 
 def _of_model(model: Any, X: Any) -> np.ndarray:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
+from svmlib.estimators.base import as_dense
 from svmlib.plot.fitted import final_step
 from svmlib.plot.geometry import as_points, view_of
 from svmlib.plot.models import boundary, margins
@@ -59,25 +59,22 @@ def point_kinds(
     ['outside', 'free', 'inside', 'inside', 'free']
     """
     check_is_fitted(model)
-    machine, labels = final_step(model), column_or_1d(y)
+    machine = final_step(model)
+    labels = column_or_1d(y)
     check_consistent_length(X, labels, sample_weight)
     price = getattr(machine, "C", 0)
-    if not (
-        price and hasattr(machine, "dual_coef_") and len(getattr(machine, "classes_", ())) == 2
-    ):
+    binary = len(getattr(machine, "classes_", ())) == 2
+    if not (price and binary and hasattr(machine, "dual_coef_")):
         raise ValueError(f"Kinds of point need an SVC fitted on two classes, not {machine}.")
     if not np.isin(labels, machine.classes_).all():
         raise ValueError(f"y has labels besides the model's, {machine.classes_.tolist()}.")
     positive = labels == machine.classes_[1]
-    signed = machine.dual_coef_
-    signed = np.ravel(signed.toarray() if sparse.issparse(signed) else signed)
-    if np.any(machine.support_ >= len(labels)) or np.any(
-        (signed > 0) != positive[machine.support_]
-    ):
+    signed, support = as_dense(machine.dual_coef_).ravel(), machine.support_
+    if np.any(support >= len(labels)) or np.any((signed > 0) != positive[support]):
         raise ValueError("X and y must be what the model was trained on, in the same order.")
 
     alpha = np.zeros(len(labels))
-    alpha[machine.support_] = np.abs(signed)
+    alpha[support] = np.abs(signed)
     weights = machine.class_weight_[positive.astype(int)]
     if sample_weight is not None:
         weights = weights * column_or_1d(sample_weight)

@@ -3,22 +3,20 @@
 import math
 import os
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
-import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 from IPython.display import display
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import MouseButton, RendererBase
-from matplotlib.figure import Figure
+from matplotlib.backend_bases import MouseButton
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from svmlib.estimators.svc import SVC
+from svmlib.plot.canvas import RepaintedFigure, live_canvas
 from svmlib.plot.controls import Choice, Control, Slider
 from svmlib.plot.geometry import as_points, plane
 from svmlib.plot.kinds import points_by_kind
@@ -147,7 +145,8 @@ class Playground:
         self._held = None
         if event.inaxes is None or event.dblclick:
             return
-        at, tool = np.array([event.xdata, event.ydata]), self._settings["tool"]
+        at = np.array([event.xdata, event.ydata])
+        tool = self._settings["tool"]
         distances = np.linalg.norm(self.X - at, axis=1)
         hit = distances.min(initial=math.inf) <= _REACH * np.ptp(self._view[0])
         if event.button == MouseButton.RIGHT or not tool:
@@ -180,11 +179,13 @@ class Playground:
 
     def widget(self) -> ipywidgets.Widget:
         """The live canvas with its controls."""
-        figure, status = _Repainted(figsize=_SIZE), ipywidgets.Label()
+        figure = RepaintedFigure(figsize=_SIZE)
         figure.set_layout_engine("none")
+        status = ipywidgets.Label()
         ax = plane(*self._view, ax=figure.add_axes(_PANEL))
         figure.repaint = lambda: setattr(status, "value", self._paint(ax))
-        canvas, controls = _canvas(figure), self._controls()
+        canvas = live_canvas(figure)
+        controls = self._controls()
         inputs = {name: control.widget() for name, control in controls.items()}
 
         def adjust(_: object = None) -> None:
@@ -217,29 +218,6 @@ class Playground:
             plt.show()
         else:
             display(self.widget())
-
-
-class _Repainted(Figure):
-    """Trains only when the browser asks for a picture, so that a quick drag builds no queue."""
-
-    repaint: Callable[[], None]
-
-    def draw(self, renderer: RendererBase) -> None:
-        self.repaint()
-        super().draw(renderer)
-
-
-def _canvas(figure: Figure) -> Any:
-    """A widget that shows ``figure`` and reports the mouse."""
-    backend = mpl.get_backend()
-    from ipympl.backend_nbagg import Canvas, FigureManager
-
-    mpl.use(backend)  # importing ipympl takes over every later figure of the notebook
-    canvas = Canvas(figure)
-    FigureManager(canvas, 0)
-    canvas.toolbar_visible = canvas.header_visible = canvas.footer_visible = False
-    canvas.resizable = False
-    return canvas
 
 
 def _labelled_points(X: Any = None, y: Any = None) -> tuple[np.ndarray, np.ndarray]:

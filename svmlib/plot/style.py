@@ -102,12 +102,15 @@ def axes(
     >>> left, right = axes(2)
     """
     if size is None:
-        width, height = {1: (5.6, 3.9 if rows == 1 else 2.6), 2: (7.2, 3.3)}.get(
-            columns, (7.2, 0.4 + 7.2 / columns)
-        )
-        size = (width, height * rows)
+        size = _page_size(columns, rows)
     _, panels = plt.subplots(rows, columns, figsize=size, layout="constrained", **options)
     return panels.ravel() if isinstance(panels, np.ndarray) else panels
+
+
+def _page_size(columns: int, rows: int) -> tuple[float, float]:
+    if columns == 1:
+        return 5.6, rows * (3.9 if rows == 1 else 2.6)
+    return 7.2, rows * (3.3 if columns == 2 else 0.4 + 7.2 / columns)
 
 
 def legend(*, ax: Axes | None = None, columns: int = 4) -> Legend:

@@ -6,12 +6,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.base import is_regressor
 from sklearn.utils import check_X_y
 from sklearn.utils.validation import check_is_fitted
 
-from svmlib.plot.fitted import _as_fitted, final_step
+from svmlib.estimators.base import as_dense
+from svmlib.plot.fitted import final_step, is_svm_regressor, with_feature_names
 from svmlib.plot.scatter import rings
 from svmlib.plot.style import BLUE, INK, plain
 
@@ -60,12 +60,13 @@ def tube(
     inputs, targets = check_X_y(X, y, accept_sparse=True, dtype=float, y_numeric=True)
     if inputs.shape[1] != 1:
         raise ValueError(f"Only one feature can be drawn, but X has {inputs.shape[1]}.")
-    x = (inputs.toarray() if sparse.issparse(inputs) else inputs).ravel()
+    x = as_dense(inputs).ravel()
 
     def predict(at: np.ndarray) -> np.ndarray:
-        return np.ravel(model.predict(_as_fitted(model, at[:, None])))
+        return np.ravel(model.predict(with_feature_names(model, at[:, None])))
 
-    machine, errors = final_step(model), abs(targets - predict(x))
+    machine = final_step(model)
+    errors = abs(targets - predict(x))
     support = _support(machine, errors)
     if epsilon is None:
         epsilon = _half_width(machine, errors[support])
@@ -100,6 +101,6 @@ def _support(machine: Any, errors: np.ndarray) -> np.ndarray:
 
 def _half_width(machine: Any, support_errors: np.ndarray) -> float:
     """The machine's ε, or NaN. Other regressors' parameters of that name mean other things."""
-    if not any(kind.__name__.endswith(("SVR", "SVRCV")) for kind in type(machine).__mro__):
+    if not is_svm_regressor(machine):
         return np.nan
     return float(getattr(machine, "epsilon", min(support_errors, default=np.nan)))

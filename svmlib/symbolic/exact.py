@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from .printing import Formula, typeset
-from .rational_qp import minimise
-from .symbols import t
+from svmlib.symbolic.layout import Formula, typeset
+from svmlib.symbolic.rational_qp import minimise
+from svmlib.symbolic.symbols import t
 
 MAX_POINTS = 20
 
@@ -148,7 +148,8 @@ def _all_multipliers(
         equations, equations * alpha[on_margin, :], [caps[index] for index in on_margin]
     )
     # The box can pin a multiplier that the equations leave free, so find the range of each.
-    size, ranges = len(on_margin), {}
+    size = len(on_margin)
+    ranges = {}
     for place, index in enumerate(on_margin):
         ends = [minimise(sp.zeros(size), s * sp.eye(size)[:, place], A, lower) for s in (1, -1)]
         ranges[index] = sp.Interval(*(sp.oo if end is None else end[place] for end in ends))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from .printing import Formula, typeset
-from .rational_qp import minimise
+from svmlib.symbolic.layout import Formula, typeset, typeset_problem
+from svmlib.symbolic.rational_qp import minimise
 
 MAX_CASES = 256
 _EXACT = (sp.ZZ, sp.QQ)
@@ -99,8 +99,8 @@ class Problem:
                     "Python's == and a symbol's assumptions can both turn one into True or False."
                 )
         equalities, inequalities = sp.sift(self.constraints, lambda c: c.is_Equality, binary=True)
-        self.inequalities = _name("alpha", [c.lts - c.gts for c in inequalities])
-        self.equalities = _name("lambda", [c.lhs - c.rhs for c in equalities])
+        self.inequalities = _with_multipliers("alpha", [c.lts - c.gts for c in inequalities])
+        self.equalities = _with_multipliers("lambda", [c.lhs - c.rhs for c in equalities])
         priced = self.inequalities | self.equalities
         given = sp.Tuple(self.objective, *self.variables, *self.constraints).free_symbols
         if clash := {symbol.name for symbol in given} & {symbol.name for symbol in priced}:
@@ -140,8 +140,7 @@ class Problem:
         passed = [case for case in self.cases() if case.condition != sp.false]
         distinct = {tuple(case.values.values()): case for case in reversed(passed)}
         points = list(reversed(distinct.values()))
-        values = [sp.N(case.objective) for case in points]
-        if all(value.is_number for value in values):
+        if all(sp.N(case.objective).is_number for case in points):
             points.sort(key=lambda case: sp.re(sp.N(case.objective)))
         return points
 
@@ -149,8 +148,7 @@ class Problem:
         return f"Problem({self.objective}, {list(self.variables)}, {list(self.constraints)})"
 
     def _repr_latex_(self) -> str:
-        rows = [("" if p else r"\text{s.t.}", r"\;", c) for p, c in enumerate(self.constraints)]
-        return typeset((r"\min", r"\;", self.objective), *rows)._repr_latex_()
+        return typeset_problem(self.objective, self.constraints)._repr_latex_()
 
     def _try(self, active: tuple[int, ...]) -> list[Case]:
         guess = [
@@ -181,7 +179,7 @@ class Problem:
         return Case(active, values, objective, condition, verdicts.get(condition, "KKT point if"))
 
 
-def _name(letter: str, functions: list[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+def _with_multipliers(letter: str, functions: list[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
     suffixes = [""] if len(functions) == 1 else [f"_{p + 1}" for p in range(len(functions))]
     return {sp.Symbol(letter + s, real=True): f for s, f in zip(suffixes, functions, strict=True)}
 

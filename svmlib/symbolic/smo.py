@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from .printing import Formula, typeset
-from .symbols import C, K, alpha, b, beta, eta, g, i, j, t, y
+from svmlib.symbolic.layout import Formula, typeset
+from svmlib.symbolic.symbols import C, K, alpha, b, beta, eta, g, i, j, t, y
 
 lower, upper = sp.IndexedBase("l", real=True), sp.IndexedBase("u", real=True)
 E = sp.IndexedBase("E", real=True)
@@ -23,8 +23,8 @@ class Clipping:
     ----------
     L, H : sympy expression
         Platt's bounds on the new :math:`\alpha_j`.
-    backward, forward : sympy expression
-        The same two bounds as limits on :math:`t`. ``backward`` is never above zero.
+    forward : sympy expression
+        The largest :math:`t` that those bounds allow.
     signed_room : sympy expression
         The library's limit :math:`\min(u_i - \beta_i, \beta_j - l_j)`, written in
         :math:`\alpha`. It is derived separately, and comes out equal to ``forward``.
@@ -39,7 +39,6 @@ class Clipping:
 
     L: sp.Expr
     H: sp.Expr
-    backward: sp.Expr
     forward: sp.Expr
     signed_room: sp.Expr
 
@@ -146,15 +145,18 @@ def _clip(move: dict[sp.Indexed, sp.Expr], room: sp.Expr, y_i: int, y_j: int) ->
     labels = {y[i]: y_i, y[j]: y_j}
     moved = [new.xreplace(labels) for new in move.values()]
     # Each multiplier meets 0 at one end of its range of t, and C at the other.
-    ends = [[sp.solve(new - wall, t)[0] for wall in (0, C)][:: new.coeff(t)] for new in moved]
+    walls = [(0, C) if new.coeff(t) > 0 else (C, 0) for new in moved]
+    ends = [
+        [sp.solve(new - wall, t)[0] for wall in pair]
+        for new, pair in zip(moved, walls, strict=True)
+    ]
     starts, stops = zip(*ends, strict=True)
-    lows, highs = (starts, stops)[:: moved[1].coeff(t)]
+    lows, highs = (stops, starts) if y_j > 0 else (starts, stops)  # α_j moves by −y_j t
     signed = {beta[p]: labels[y[p]] * alpha[p] for p in (i, j)}
     signed |= {upper[i]: sp.Max(0, y_i * C), lower[j]: sp.Min(0, y_j * C)}
     return Clipping(
         L=sp.Max(*(moved[1].subs(t, end) for end in lows)),
         H=sp.Min(*(moved[1].subs(t, end) for end in highs)),
-        backward=sp.Max(*starts),
         forward=sp.Min(*stops),
         signed_room=room.xreplace(signed),
     )

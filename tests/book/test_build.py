@@ -13,10 +13,9 @@ HEADER += "kernelspec: {name: python3, display_name: Python}\n---\n# Page\n"
 @pytest.fixture
 def build(tmp_path, pytestconfig):
     root = pytestconfig.rootpath
-    for folder in "book/_ext", "book/_static":
+    for folder in "book/_ext", "book/_static", "svmlib/show":
         shutil.copytree(root / folder, tmp_path / folder)
-    (tmp_path / "svmlib").mkdir()
-    for file in "_config.yml", "svmlib/show.py":
+    for file in "_config.yml", "svmlib/extras.py":
         shutil.copy(root / file, tmp_path / file)
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: book/index\n")
 

@@ -2,7 +2,7 @@ import pytest
 import sympy as sp
 
 from svmlib.symbolic import Dot, hard_margin_dual, latex, soft_margin_dual, svr_dual, total, typeset
-from svmlib.symbolic.printing import COLUMN_WIDTH, estimate_width
+from svmlib.symbolic.layout import COLUMN_WIDTH, estimate_width
 from svmlib.symbolic.symbols import C, alpha, alpha_star, b, i, w, x, y
 
 
