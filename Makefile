@@ -42,7 +42,6 @@ requirements:
 
 clean:
 	rm -rf _build
-	find svmlib -name "*.nb[ic]" -delete
 
 .venv/.ready: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -15,28 +15,35 @@ from benchmarks.report import row, table, timed, warmed
 from svmlib import parallel
 
 PROGRAM = """
+import time
 import numpy as np
 from {library} import SVC
-X = np.random.default_rng(0).normal(size=({rows}, 10))
-SVC().fit(X, X[:, 0] > 0).predict(X[:10])
+X = np.random.default_rng(0).normal(size=({rows}, {columns}))
+X[abs(X) < {least}] = 0
+started = time.perf_counter()
+SVC().fit(X, X[:, :10].sum(axis=1) > 0).predict(X[:10])
+print(time.perf_counter() - started)
 """
 
 
 def startup(only: str) -> None:
-    columns = "rows", "first ever, with compilation", "later", "scikit-learn"
-    table("A process that imports, fits and predicts (seconds)", *columns)
-    for rows in 200, 4000:
+    columns = "data", "first fit ever", "its process", "a later process", "with scikit-learn"
+    table("Start-up: import, fit and predict (seconds)", *columns)
+    for rows, width, least in (200, 10, 0), (4000, 10, 0), (1000, 100, 2):
         with tempfile.TemporaryDirectory() as cache:
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+            program = partial(PROGRAM.format, rows=rows, columns=width, least=least)
             ours, theirs = (
                 partial(
-                    subprocess.check_call,
-                    [sys.executable, "-c", PROGRAM.format(library=library, rows=rows)],
+                    subprocess.check_output,
+                    [sys.executable, "-c", program(library=library)],
                     env=environment,
                 )
                 for library in ("svmlib", "sklearn.svm")
             )
-            row(rows, timed(ours, 1e-9)[0], timed(ours, 4)[0], timed(theirs, 4)[0])
+            process, fit = timed(ours, 1e-9)
+            label = f"{rows} × {width}, {'sparse' if least else 'dense'}"
+            row(label, float(fit), process, timed(ours, 4)[0], timed(theirs, 4)[0])
 
 
 def growth(only: str) -> None:

@@ -64,8 +64,19 @@ def _dna(n: int) -> tuple[list[str], Any]:
 
 
 def composite_and_string_kernels(only: str) -> None:
-    letter = load("letter binary 10000")
-    cases = [
+    columns = "data", "kernel", "rows", "svmlib", "scikit-learn, as a callable", "×"
+    table("Composite and string kernels (seconds)", *columns)
+    for n in 4000, 10_000:
+        for name, data, kernel, function in (case for case in _kernels(n) if only in case[0]):
+            ours = warmed(partial(svmlib.SVC(kernel=kernel).fit, *data))[0]
+            theirs = timed(partial(sklearn.svm.SVC(kernel=function).fit, *data))[0]
+            row(name, f"`{kernel!r}`", n, ours, theirs, theirs / ours)
+
+
+def _kernels(n: int) -> list[tuple[str, Any, Any, Any]]:
+    """Data of ``n`` rows, a kernel object, and the same kernel from scikit-learn's parts."""
+    letter = load(f"letter binary {n}")
+    return [
         ("letter", letter, RBF(1), partial(rbf_kernel, gamma=1)),
         ("letter", letter, RBF(8), partial(rbf_kernel, gamma=8)),
         (
@@ -80,11 +91,5 @@ def composite_and_string_kernels(only: str) -> None:
             0.5 * RBF(2) + Polynomial(2, 0.3) * Linear(),
             lambda A, B: 0.5 * rbf_kernel(A, B, 2) + polynomial_kernel(A, B, 2, 0.3) * (A @ B.T),
         ),
-        ("simulated DNA", _dna(10_000), Normalized(Spectrum(5)), _spectrum),
+        ("simulated DNA", _dna(n), Normalized(Spectrum(5)), _spectrum),
     ]
-    columns = "data", "kernel", "svmlib", "scikit-learn, as a callable", "×"
-    table("Composite and string kernels, 10,000 rows (seconds)", *columns)
-    for name, data, kernel, function in (case for case in cases if only in case[0]):
-        ours = warmed(partial(svmlib.SVC(kernel=kernel).fit, *data))[0]
-        theirs = timed(partial(sklearn.svm.SVC(kernel=function).fit, *data))[0]
-        row(name, f"`{kernel!r}`", ours, theirs, theirs / ours)

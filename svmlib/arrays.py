@@ -1,13 +1,27 @@
-"""Names for the array types that the rest of the library passes around."""
+"""The array types that the rest of the library passes around."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn import get_config
 
 Floats: TypeAlias = NDArray[Any]
 Indices: TypeAlias = NDArray[Any]
+Flags: TypeAlias = NDArray[np.bool_]
 #: One sample a row: a dense array, a CSR matrix, or a 1-D array of objects such as strings.
 Samples: TypeAlias = Any
 
 EPSILON = float(np.finfo(np.float64).eps)
+FLOAT32_EPSILON = float(np.finfo(np.float32).eps)
+
+
+def as_csr(matrix: Any) -> Any:
+    """``matrix`` in the sparse container that scikit-learn is set to return."""
+    arrays = get_config().get("sparse_interface") == "sparray"
+    return (sparse.csr_array if arrays else sparse.csr_matrix)(matrix)
+
+
+def as_dense(matrix: Any) -> Floats:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix

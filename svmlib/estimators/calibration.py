@@ -1,5 +1,7 @@
 """Probabilities: Platt's sigmoid on cross-validated margins, and coupling of the pairs."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit
 
@@ -22,18 +24,24 @@ def count_copies(weights: Floats, rows: Floats, edges: Indices) -> Indices:
     return counts // np.gcd.reduceat(counts, edges[:-1]).repeat(np.diff(edges))
 
 
-def deal(copies: Indices, edges: Indices, seed: int) -> Floats:
-    """The share of each point that each fold holds out.
+class Deal(NamedTuple):
+    """Point ``p`` stands for ``copies[p]`` rows, of which fold ``f`` takes a share."""
 
-    A point stands for ``copies`` rows. They are dealt to the folds one by one, a class at a time:
-    class ``c`` is the points ``edges[c]:edges[c + 1]``.
+    copies: Indices
+    held_out: Floats
+
+
+def deal(copies: Indices, edges: Indices, seed: int) -> Deal:
+    """Deal the rows to the folds one by one, a class at a time.
+
+    Class ``c`` is the points ``edges[c]:edges[c + 1]``.
     """
     codes = np.arange(len(edges) - 1).repeat(np.diff(edges))
     order = np.lexsort((np.random.default_rng(seed).random(len(copies)), codes))
     dealt = np.empty_like(copies)
     dealt[order] = copies[order].cumsum()
     turns = dealt + np.arange(FOLDS)[:, None]
-    return (turns // FOLDS - (turns - copies) // FOLDS) / copies
+    return Deal(copies, (turns // FOLDS - (turns - copies) // FOLDS) / copies)
 
 
 def fit_sigmoid(margins: Floats, y: Floats, weights: Floats, counts: Floats) -> tuple[float, float]:

@@ -13,25 +13,20 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from svmlib import parallel
-from svmlib.arrays import Floats, Indices, Samples
-from svmlib.estimators.base import (
-    KernelMachine,
-    Lender,
-    as_csr,
-    as_dense,
-    whole_or_nothing,
-)
-from svmlib.estimators.calibration import LEAST_PROBABILITY, count_copies
-from svmlib.estimators.formulations import Machine
+from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense
+from svmlib.estimators.bank import Bank
+from svmlib.estimators.base import whole_or_nothing
+from svmlib.estimators.calibration import LEAST_PROBABILITY, count_copies, deal
 from svmlib.estimators.inputs import CLASS_WEIGHT, check_labels
+from svmlib.estimators.kernel_machine import Fold, KernelMachine
 from svmlib.estimators.multiclass import Scheme, scheme_for
 from svmlib.estimators.panel import Panel
 from svmlib.estimators.progress import progress
 from svmlib.estimators.training_set import TrainingSet
+from svmlib.solvers.certificate import combined
 
 #: One-vs-one trains a machine for each pair, so it refuses more classes than this.
 MOST_PAIRED_CLASSES = 2000
-Sigmoids = list[tuple[float, float]]
 
 
 def _has_probabilities(model: Any) -> bool:
@@ -79,7 +74,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         y: Any,
         row_weights: Floats,
         Cs: Sequence[float] | None = None,
-        lender: Lender | None = None,
+        fold: Fold | None = None,
     ) -> Iterator[Self]:
         classes, codes, factors = check_labels(y, row_weights, self.class_weight)
         formulations = [model._formulation() for model in self._variants(Cs)]
@@ -88,7 +83,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             parallel.threads(self.n_jobs),
             progress(self, scheme.machines * len(formulations) * (1 + self.probability)) as bar,
         ):
-            data, kernel, gram = self._prepare(X, codes, row_weights * (codes >= 0), lender)
+            data, kernel, gram = self._prepare(X, codes, row_weights * (codes >= 0), fold)
             weights = data.weights * factors[data.y]
             for model in self._variants(Cs):
                 model._check_feasible(data, weights, scheme)
@@ -99,48 +94,38 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             ):
                 seeds = None
             unit = self._unit_of_weight(weights)
-            panel = Panel(scheme, gram, data.y, weights / unit, self._settings())
-            trained = list(zip(*panel.train(formulations, seeds, bar), strict=True))
-            sigmoids: list[Sigmoids] = [[]] * len(trained)
+            panel = Panel(scheme, gram, data.y, weights / unit, self._settings(bool(fold)))
+            folds = None
             if self.probability:
                 copies = count_copies(data.weights, data.gather(np.ones(len(codes))), panel.edges)
                 seed = check_random_state(self.random_state or 0).randint(2**31)
-                sigmoids = [panel.calibrate(machines, copies, seed, bar) for machines in trained]
-        for model, machines, own in zip(self._variants(Cs), trained, sigmoids, strict=True):
+                folds = deal(copies, panel.edges, seed)
+            banks = panel.train(formulations, seeds, folds, bar)
+        for model, bank in zip(self._variants(Cs), banks, strict=True):
             model.classes_, model.class_weight_ = classes, factors
-            for machine in machines:
-                machine.cap /= unit
-            model._keep_trained(kernel, data, panel, machines, own)
+            bank.caps /= unit
+            model._keep_trained(kernel, data, panel, bank)
             yield model
 
-    def _keep_trained(
-        self,
-        kernel: Any,
-        data: TrainingSet,
-        panel: Panel,
-        machines: Sequence[Machine],
-        sigmoids: Sigmoids,
-    ) -> None:
+    def _keep_trained(self, kernel: Any, data: TrainingSet, panel: Panel, bank: Bank) -> None:
         classes, scheme = self.classes_, panel.scheme
         points, _, rows, bounds = scheme.members(range(scheme.machines), panel.edges)
-        coefficients = np.concatenate([machine.coefficients for machine in machines])
         packed, caps = np.zeros((2, scheme.rows, len(data.y)))
-        packed[rows, points] = coefficients
-        caps[rows, points] = np.array([each.cap for each in machines]).repeat(
-            bounds[1:] - bounds[:-1]
-        )
+        packed[rows, points] = bank.coefficients
+        caps[rows, points] = bank.caps.repeat(bounds[1:] - bounds[:-1])
         support, packed = data.spread(packed, caps * self.class_weight_[data.y])
         codes = data.y[data.point[support]]
         by_class = codes.argsort(kind="stable")
-        self._keep(data.X, kernel, support[by_class], packed[:, by_class], machines)
+        support, packed = support[by_class], packed[:, by_class]
         if (origin := panel.gram.origin) is not None:
-            self.intercept_ += np.add.reduceat(coefficients * origin[points], bounds[:-1])
+            bank.intercepts += np.add.reduceat(bank.coefficients * origin[points], bounds[:-1])
+        self._keep(data.X, kernel, support, packed, bank.intercepts, combined(bank.certificates))
         self.n_support_ = np.bincount(codes, minlength=len(classes)).astype(np.int32)
-        self.n_iter_ = np.array([machine.steps for machine in machines], np.int32)
-        self.certificates_ = [machine.certificate for machine in machines]
+        self.n_iter_ = bank.steps.astype(np.int32)
+        self.certificates_ = bank.certificates
         self.multi_class_ = self.multi_class
         # LIBSVM's convention, in which the first class of a pair is positive even if it is alone.
-        self.probA_, offsets = -np.reshape(sigmoids, (-1, 2)).T
+        self.probA_, offsets = -np.reshape(bank.sigmoids, (-1, 2)).T
         self.probB_ = -offsets if len(classes) == 2 else offsets
 
     def _scheme(self, classes: int, multi_class: str) -> Scheme:

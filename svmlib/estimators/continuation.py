@@ -9,6 +9,7 @@ from svmlib.estimators.formulations import Formulation, Machine
 from svmlib.estimators.progress import Progress
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.settings import Settings
+from svmlib.solvers.start import Start
 
 
 def follow(
@@ -17,7 +18,7 @@ def follow(
     y: Floats,
     weights: Floats,
     settings: Settings,
-    seed: Floats | None,
+    seed: Start | None,
     bar: Progress,
 ) -> list[Machine]:
     """The machine of each formulation. Several must differ only in a rising C."""
@@ -28,7 +29,7 @@ def follow(
             continue
         own = dataclasses.replace(settings, report=bar.reporter())
         machines.append(formulation.fit(gram, y, weights, own, seed))
-        seed = machines[-1].coefficients
+        seed = machines[-1].restart
     return machines
 
 
@@ -45,4 +46,4 @@ def _repriced(machine: Machine, formulation: Any, y: Floats) -> Machine:
     half_norm = float(beta @ (y - y[0]) - tube) - found.dual
     slack = max(found.primal - half_norm, 0.0) / machine.cap
     found = dataclasses.replace(found, primal=half_norm + formulation.C * slack)
-    return Machine(beta, machine.intercept, formulation.C, found, steps=0)
+    return Machine(machine.restart, machine.intercept, formulation.C, found, steps=0)

@@ -1,6 +1,7 @@
 """Evaluating fitted machines on new samples, from their support vectors alone."""
 
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from scipy import sparse
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
 from svmlib.kernels.base import Kernel
-from svmlib.kernels.gram import CalledGram, Gram, StoredGram
+from svmlib.kernels.given import CalledGram, StoredGram
+from svmlib.kernels.gram import Gram
 from svmlib.kernels.rows import as_rows, column_centres
 from svmlib.kernels.standard import Linear
 from svmlib.kernels.tiles import WIDTH
@@ -96,3 +98,30 @@ class Expansion:
         if not np.isfinite(values).all():
             raise ValueError("The kernel's values overflow on X. Scale it as the training data.")
         return values + self.intercepts
+
+
+# Kept beside each model and not in it, so that its pickle stays plain. They are found by its id,
+# for a subclass that defines == cannot be hashed.
+_remembered: dict[int, tuple[Sequence[Any], Expansion]] = {}
+
+
+def remembered(model: Any, parts: Sequence[Any], pack: Callable[[], Expansion]) -> Expansion:
+    """The model's expansion, packed again only if one of its ``parts`` has been replaced."""
+    made_from, expansion = _remembered.get(id(model), ((), None))
+    if expansion is None:
+        weakref.finalize(model, _remembered.pop, id(model), None)
+    if expansion is None or any(a is not b for a, b in zip(parts, made_from, strict=True)):
+        expansion = pack()
+        _remembered[id(model)] = parts, expansion
+    return expansion
+
+
+def widened(vectors: Any, width: int) -> Any:
+    """A model file does not say how many features there are. Those that it omits are zero."""
+    n, used = vectors.shape
+    if width < used:
+        raise ValueError(
+            f"X has {width} features, but the model uses {used}. If X came from "
+            f"load_svmlight_file, pass it n_features={used}."
+        )
+    return type(vectors)((vectors.data, vectors.indices, vectors.indptr), (n, width))

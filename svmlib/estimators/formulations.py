@@ -4,30 +4,36 @@ import dataclasses
 import itertools
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.kernels.gram import Gram, Repeated
+from svmlib.kernels.gram import Gram
+from svmlib.kernels.views import Repeated
 from svmlib.solvers.cache import cached
 from svmlib.solvers.certificate import Certificate, Solution
-from svmlib.solvers.decomposition import SMALL
 from svmlib.solvers.problem import DualProblem, fill
 from svmlib.solvers.route import solve
 from svmlib.solvers.settings import Settings
+from svmlib.solvers.start import Start
 
 
 @dataclass
 class Machine:
     """``f(x) = sum(coefficients * k(points, x)) + intercept``."""
 
-    coefficients: Floats
+    #: The coefficients, with all that a related fit can reuse.
+    restart: Start
     intercept: float
     #: The bound on a coefficient, per unit of its point's weight.
     cap: float
     certificate: Certificate
     steps: int
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.restart.beta
 
 
 class Formulation:
@@ -44,34 +50,41 @@ class Formulation:
         joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
         return dataclasses.replace(parts[0], **joined)  # type: ignore[arg-type]
 
-    def read(self, solution: Solution) -> Machine:
-        """The classifier that a solution describes."""
+    def scale(self, offsets: Floats) -> tuple[Any, Any]:
+        """For a classifier's solutions, the factor that puts the margin at 1, and the new cap."""
         raise NotImplementedError
 
     def fit(
-        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Floats | None = None
+        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
-        """Train on points of positive weight, from a similar machine's coefficients ``seed``."""
+        """Train on points of positive weight, from a similar machine's ``seed``."""
         raise NotImplementedError
+
+
+def unit_of(weights: Floats) -> float:
+    """What to divide weights by if their scale does not matter: 1, unless they are extreme."""
+    return 2.0 ** (16 * int(math.log2(weights.max()) / 16))  # a power of two divides exactly
 
 
 def _signed_box(y: Floats, caps: Floats) -> tuple[Floats, Floats]:
     return np.where(y > 0, 0, -caps), np.where(y > 0, caps, 0)
 
 
-def _stretched(seed: Floats | None, caps: Floats) -> Floats | None:
+def _stretched(seed: Start | None, caps: Floats) -> Start | None:
     """If most support vectors sat at their old bound, move them to the new one."""
-    if seed is None or not seed.any() or math.isinf(caps[0]):
+    if seed is None or not seed.beta.any() or math.isinf(caps[0]):
         return seed
-    fullness = abs(seed) / caps
-    full = fullness >= fullness.max() * (1 - 1e-9)
-    if fullness.max() < 1 and 2 * full.sum() <= np.count_nonzero(seed):
+    fullness = abs(seed.beta) / caps
+    fullest = fullness.max()
+    full = fullness >= fullest * (1 - 1e-14)
+    if fullest < 1 and 2 * np.count_nonzero(full) <= np.count_nonzero(seed.beta):
         return seed
-    return np.where(full, np.sign(seed) * caps, seed / fullness.max())
+    seed = seed.scaled(1 / fullest)
+    return seed._replace(beta=np.where(full, np.copysign(caps, seed.beta), seed.beta))
 
 
-def _machine(solution: Solution, coefficients: Floats, intercept: float, cap: float) -> Machine:
-    return Machine(coefficients, float(intercept), cap, solution.certificate, solution.steps)
+def _machine(solution: Solution, restart: Start, intercept: float, cap: float) -> Machine:
+    return Machine(restart, float(intercept), cap, solution.certificate, solution.steps)
 
 
 def _obstacle(gram: Gram, solution: Solution) -> str:
@@ -97,15 +110,15 @@ class Classification(Formulation):
         return self.pose(y, weights)
 
     def fit(
-        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Floats | None = None
+        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
         solution = solve(self.pose(y, weights), gram, settings, _stretched(seed, self.C * weights))
         if math.isinf(self.C) and solution.out_of_precision:
             raise ValueError(f"C=inf asks for a hard margin, but {_obstacle(gram, solution)}.")
-        return self.read(solution)
+        return _machine(solution, solution.restart, solution.offsets[0], self.C)
 
-    def read(self, solution: Solution) -> Machine:
-        return _machine(solution, solution.beta, solution.offsets[0], self.C)
+    def scale(self, offsets: Floats) -> tuple[Any, Any]:
+        return 1.0, self.C
 
 
 @dataclass
@@ -123,10 +136,10 @@ class NuClassification(Formulation):
         return DualProblem(np.zeros(len(y)), *box, start, group, groups=2, finds_margin=True)
 
     def fit(
-        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Floats | None = None
+        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
-        if seed is not None and seed.any():
-            seed = _stretched(seed * (self.nu * weights.sum() / abs(seed).sum()), weights)
+        if seed is not None and seed.beta.any():
+            seed = _stretched(seed.scaled(self.nu * weights.sum() / abs(seed.beta).sum()), weights)
         solution = solve(self.pose(y, weights), gram, settings, seed)
         cut_short = solution.steps >= settings.max_iter >= 0
         if not cut_short and (
@@ -136,21 +149,21 @@ class NuClassification(Formulation):
                 f"nu={self.nu:g} is too small for these data: the classes overlap so much that the "
                 "margin collapses to zero. Raise nu, or use a more flexible kernel."
             )
-        return self.read(solution)
-
-    def read(self, solution: Solution) -> Machine:
-        # Dividing by the margin gives the C-SVC with C = 1 / margin.
-        positive, negative = solution.offsets.tolist()
-        margin = abs(negative - positive) / 2 or 1.0
-        found = solution.certificate
+        factor, found = float(self.scale(solution.offsets)[0]), solution.certificate
         solution.certificate = Certificate(
-            found.primal / margin**2,
-            found.dual / margin**2,
-            found.kkt_violation / margin,
+            found.primal * factor * factor,
+            found.dual * factor * factor,
+            found.kkt_violation * factor,
             found.converged,
         )
-        cap = 1 / margin
-        return _machine(solution, solution.beta * cap, (positive + negative) / 2 * cap, cap)
+        intercept = solution.offsets.sum() / 2 * factor
+        return _machine(solution, solution.restart.scaled(factor), intercept, factor)
+
+    def scale(self, offsets: Floats) -> tuple[Any, Any]:
+        # Dividing by the margin gives the C-SVC with C = 1 / margin.
+        margin = abs(offsets[..., 1] - offsets[..., 0]) / 2
+        factor = 1 / (margin + (margin == 0))
+        return factor, factor
 
 
 @dataclass
@@ -172,19 +185,33 @@ class _Tube(Formulation):
         )
 
     def fit(
-        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Floats | None = None
+        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
         n, level = len(y), float(y[len(y) // 2])  # large targets would cost the gradient digits
         if (seed := _stretched(seed, self.C * weights)) is not None:
-            seed = np.concatenate([np.maximum(seed, 0), np.minimum(seed, 0)])
-        twice = Repeated(
-            cached(gram, settings.room) if 2 * n > SMALL else gram, np.arange(2 * n) % n
-        )
+            seed = _split(seed)
+        twice = Repeated(cached(gram, settings.room), np.arange(2 * n) % n)
         solution = solve(self.pose(y - level, weights), twice, settings, seed)
-        coefficients = solution.beta[:n] + solution.beta[n:]
-        return _machine(
-            solution, coefficients, level + (solution.offsets[0] + solution.offsets[-1]) / 2, self.C
-        )
+        intercept = level + (solution.offsets[0] + solution.offsets[-1]) / 2
+        return _machine(solution, _joined(solution.restart), intercept, self.C)
+
+
+def _split(seed: Start) -> Start:
+    """Each point's coefficient as its two multipliers."""
+    beta = np.concatenate([np.maximum(seed.beta, 0), np.minimum(seed.beta, 0)])
+    if seed.outputs is None:
+        return Start(beta)
+    return Start(beta, np.tile(seed.outputs, 2), np.tile(seed.doubt, 2))
+
+
+def _joined(end: Start) -> Start:
+    """Each point's two multipliers as one coefficient."""
+    beta, outputs, doubt = end
+    assert outputs is not None and isinstance(doubt, np.ndarray)
+    n = len(beta) // 2
+    above = beta[:n] != 0  # a solve takes most care over those that are not zero
+    outputs, doubt = (np.where(above, both[:n], both[n:]) for both in (outputs, doubt))
+    return Start(beta[:n] + beta[n:], outputs, doubt)
 
 
 @dataclass
@@ -213,14 +240,14 @@ class NuRegression(_Tube):
         )
 
     def fit(
-        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Floats | None = None
+        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
         machine = super().fit(gram, y, weights, settings, seed)
         budget = self.C * self.nu * weights.sum()
         if abs(machine.coefficients).sum() < budget * (1 - 1e-9) and settings.max_iter < 0:
             # The tube has closed, and the two sides spend what is left over on cancelling each
             # other, at the cost of digits. A tube of width zero has the same optimum without that.
-            seed = machine.coefficients if machine.certificate.converged else None
+            seed = machine.restart if machine.certificate.converged else None
             closed = Regression(self.C, 0.0).fit(gram, y, weights, settings, seed)
             if abs(closed.coefficients).sum() <= budget:
                 return dataclasses.replace(closed, steps=machine.steps + closed.steps)
@@ -239,15 +266,22 @@ class Novelty(Formulation):
         return DualProblem(np.zeros(n), np.zeros(n), weights, start, np.zeros(n, np.intp))
 
     def fit(
-        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Floats | None = None
+        self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
+        unit = unit_of(weights)
+        weights, seed = weights / unit, seed and seed.scaled(1 / unit)
         problem = self.pose(y, weights)
         largest = float(abs(gram.diagonal()).max() * problem.start.sum())
         problem.unit = largest or 1.0
         solution = solve(problem, gram, settings, seed)
         # Only points at their bound may be flagged, and those weigh at most nu. So the threshold
         # goes below every other point's score, by more than rounding can move one.
-        scores, below_bound = -solution.gradient, solution.beta < weights
+        scores, below_bound = solution.outputs, solution.beta < weights
         threshold = scores[below_bound].min(initial=-solution.offsets[0])
         allowance = 8 * solution.noise + 1e-11 * abs(threshold) + 1e-300
-        return _machine(solution, solution.beta, allowance - threshold, 1.0)
+        found = solution.certificate
+        solution.certificate = dataclasses.replace(
+            found, primal=found.primal * unit * unit, dual=found.dual * unit * unit
+        )
+        intercept = (allowance - threshold) * unit
+        return _machine(solution, solution.restart.scaled(unit), intercept, 1.0)

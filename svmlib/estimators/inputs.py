@@ -22,6 +22,7 @@ from svmlib.compiling import compiled
 from svmlib.kernels.base import Kernel, as_samples, as_vectors
 from svmlib.kernels.rows import Rows, as_rows
 from svmlib.kernels.standard import COEF0, DEGREE, GAMMA
+from svmlib.vectorising import unsigned
 
 N_JOBS = [
     None,
@@ -113,9 +114,11 @@ def check_labels(y: Any, weights: Floats, class_weight: Any) -> tuple[Any, Indic
             f"Unknown label type: y has dtype object and holds {', '.join(sorted(kinds))}. "
             "Convert it with y.astype(int) or y.astype(str)."
         )
-    if not (y.dtype.kind in "iub" or (y.dtype.kind == "f" and (y == np.rint(y)).all())):
-        check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
+    kind = y.dtype.kind
+    discrete = kind in "iubUO" or (kind == "f" and (classes == np.rint(classes)).all())
+    if not discrete or 2 * len(classes) > len(y) > 20:
+        check_classification_targets(y)  # refuses a quantity, and warns of what looks like one
     totals = np.bincount(codes, weights)
     factors = np.ones(len(classes))
     if class_weight == "balanced":
@@ -184,10 +187,11 @@ def _variance(rows: Rows, weights: Floats) -> float:
     for _ in range(3):  # again about the mean, if that would cancel
         total = shift = spread = 0.0
         for i in range(len(weights)):
-            zeros, first, second = rows.width, 0.0, 0.0
+            zeros, first, second = float(rows.width), 0.0, 0.0
             for k in range(rows.starts[i], rows.stops[i]):
-                filled = rows.values[k] != 0  # zeros are counted apart, stored or not
-                deviation = (rows.values[k] - mean) * filled
+                value = rows.values[unsigned(k)]
+                filled = np.ceil(min(abs(value), 1.0))  # value != 0, without a branch
+                deviation = value - mean * filled  # zeros are counted apart, stored or not
                 zeros, first, second = zeros - filled, first + deviation, second + deviation**2
             total += weights[i] * rows.width
             shift += weights[i] * (first - zeros * mean)

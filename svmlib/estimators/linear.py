@@ -5,17 +5,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, clone
-from sklearn.linear_model._base import SparseCoefMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from svmlib.arrays import Floats
+from svmlib.arrays import Floats, as_csr, as_dense
 from svmlib.estimators.base import whole_or_nothing
 from svmlib.estimators.inputs import CLASS_WEIGHT, check_labels, check_targets
 from svmlib.estimators.linear_base import LinearMachine
 
 
-class LinearSVC(ClassifierMixin, SparseCoefMixin, LinearMachine):
+class LinearSVC(ClassifierMixin, LinearMachine):
     r"""A linear support vector classifier, for many rows and for many sparse features.
 
     .. math::
@@ -169,6 +168,18 @@ class LinearSVC(ClassifierMixin, SparseCoefMixin, LinearMachine):
         model.certificate_, model.certificates_ = self.certificates_[m], [self.certificates_[m]]
         model.classes_ = np.array([False, True])
         return model
+
+    def sparsify(self) -> Self:
+        """Keep ``coef_`` as a sparse matrix, which saves memory under the L1 penalty."""
+        check_is_fitted(self)
+        self.coef_ = as_csr(self.coef_)
+        return self
+
+    def densify(self) -> Self:
+        """Keep ``coef_`` as an array again."""
+        check_is_fitted(self)
+        self.coef_ = as_dense(self.coef_)
+        return self
 
 
 class LinearSVR(RegressorMixin, LinearMachine):

@@ -12,8 +12,8 @@ from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted
 
 from svmlib import parallel
-from svmlib.arrays import Floats, Indices, Samples
-from svmlib.estimators.base import POSITIVE, Estimator, as_dense
+from svmlib.arrays import Floats, Indices, Samples, as_dense
+from svmlib.estimators.base import POSITIVE, Estimator
 from svmlib.estimators.inputs import N_JOBS, check_samples, check_weights
 from svmlib.estimators.progress import progress
 from svmlib.solvers.certificate import combined

@@ -42,10 +42,6 @@ class Scheme:
         y, rows = self._labels[runs].repeat(sizes), self._rows[runs].repeat(sizes)
         return points, y, rows, cuts[:: self._classes.shape[1]]
 
-    def led_by(self, classes: range) -> range:
-        """The pairs whose first class is one of ``classes``."""
-        return range(*self.positive.searchsorted([classes.start, classes.stop]))
-
     def unpack(self, packed: Floats, counts: Indices) -> Floats:
         """One row for each machine, from ``dual_coef_`` and ``n_support_``."""
         if not self.pairwise:

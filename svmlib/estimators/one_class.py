@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.base import OutlierMixin
 
 from svmlib.arrays import Floats, Indices
-from svmlib.estimators.base import NU, KernelMachine, whole_or_nothing
+from svmlib.estimators.base import NU, whole_or_nothing
 from svmlib.estimators.formulations import Novelty
+from svmlib.estimators.kernel_machine import KernelMachine
 
 
 class OneClassSVM(OutlierMixin, KernelMachine):

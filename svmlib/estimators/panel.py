@@ -1,26 +1,26 @@
 """Training all the binary machines of one classifier."""
 
 import dataclasses
-import itertools
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices
-from svmlib.estimators.calibration import FOLDS, deal, fit_sigmoid
+from svmlib.estimators.bank import Bank
+from svmlib.estimators.calibration import FOLDS, Deal, fit_sigmoid
 from svmlib.estimators.continuation import follow
-from svmlib.estimators.formulations import Classification, Formulation, Machine
+from svmlib.estimators.formulations import Classification, Formulation
 from svmlib.estimators.multiclass import Scheme
 from svmlib.estimators.progress import Progress
-from svmlib.kernels.gram import Gram, Submatrix
+from svmlib.kernels.gram import Gram
+from svmlib.kernels.views import Submatrix
 from svmlib.solvers.cache import cached
-from svmlib.solvers.certificate import Solution
-from svmlib.solvers.pairs import Pairs
+from svmlib.solvers.pairs import Pairs, Solutions
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.route import MODEST, solve
 from svmlib.solvers.settings import Settings
+from svmlib.solvers.start import Start
 
 #: With more machines than this, none goes on from ``tol`` to the exact optimum.
 MOST_EXACT = 10
@@ -40,98 +40,133 @@ class Panel:
         self.pairs = None
         if scheme.machines > 1:
             settings.exact = scheme.machines <= MOST_EXACT and len(codes) < MODEST
-            if scheme.pairwise and Pairs.suit(self.edges, settings):
-                self.pairs = Pairs(gram, self.edges)
+            if scheme.pairwise:
+                self.pairs = Pairs.if_suited(gram, self.edges, settings)
             # Not by the number of threads, on which the model must not depend.
             settings.room /= min(scheme.machines, parallel.cores())
 
-    def _each(self, task: Callable[[range, range], list[Any]]) -> list[Any]:
-        """``task(machines, classes)`` for every batch, joined into one item for each machine."""
-        if self.scheme.machines == 1:
-            return task(range(1), range(0))
-        if self.pairs:
-            batches = [(self.scheme.led_by(classes), classes) for classes in self.pairs.batches()]
-        else:
-            batches = [(range(m, m + 1), range(0)) for m in range(self.scheme.machines)]
-        return list(itertools.chain(*parallel.fan_out(lambda batch: task(*batch), batches)))
-
-    def _part(self, points: Indices, shared: bool) -> Gram:
-        part = Submatrix(self.gram, points) if self.scheme.pairwise else self.gram
-        return cached(part, self.settings.room, shared=True) if shared else part
-
     def train(
-        self, formulations: Sequence[Formulation], seeds: Floats | None, bar: Progress
-    ) -> list[list[Machine]]:
-        """Each machine's fit under each formulation. ``seeds`` is laid out as ``dual_coef_``."""
+        self,
+        formulations: Sequence[Formulation],
+        seeds: Floats | None,
+        deal: Deal | None,
+        bar: Progress,
+    ) -> list[Bank]:
+        """The machines under each formulation, with their sigmoids if there is a ``deal``.
 
-        def task(machines: range, classes: range) -> list[list[Machine]]:
-            points, y, rows, bounds = self.scheme.members(machines, self.edges)
-            weights = self.weights[points]
-            paths: list[list[Machine]] = [[] for _ in machines]
-            if self.pairs and seeds is None:
-                strip = self.pairs.strip(classes)
-                for done, formulation in enumerate(formulations):
-                    problem = formulation.pose_each(y, weights, bounds)
-                    solutions = self.pairs.solve(classes, strip, problem, bounds, self.settings)
-                    for path, solution in zip(paths, solutions, strict=True):
-                        if solution and len(path) == done:
-                            path.append(formulation.read(solution))
-                bar.advance(sum(map(len, paths)))
-            for m, path in enumerate(paths):
-                if rest := formulations[len(path) :]:
-                    own = slice(bounds[m], bounds[m + 1])
-                    seed = None if seeds is None else seeds[rows[own], points[own]]
-                    seed = path[-1].coefficients if path else seed
-                    part = self._part(points[own], shared=len(rest) > 1)
-                    path += follow(rest, part, y[own], weights[own], self.settings, seed, bar)
-            return paths
+        ``seeds`` is laid out as ``dual_coef_``.
+        """
 
-        return self._each(task)
+        def task(numbers: range) -> list[Bank]:
+            batch = _Batch(self, numbers, bar)
+            banks = batch.train(formulations, seeds)
+            if deal:
+                for place, bank in enumerate(banks):
+                    batch.calibrate(bank, place, deal)
+            return banks
 
-    def calibrate(
-        self, fitted: Sequence[Machine], copies: Indices, seed: int, bar: Progress
-    ) -> list[tuple[float, float]]:
-        """Each machine's sigmoid, from margins on held-out points. A point is ``copies`` rows.
+        if self.scheme.machines == 1:
+            return task(range(1))
+        singly = (range(m, m + 1) for m in range(self.scheme.machines))
+        batches = self.pairs.batches() if self.pairs else list(singly)
+        return [Bank.joined(same) for same in zip(*parallel.fan_out(task, batches), strict=True)]
 
-        A fold is the same problem with the held-out points' boxes closed, so that their gradients
+
+class _Batch:
+    """The machines with some ``numbers``, their points laid end to end."""
+
+    def __init__(self, panel: Panel, numbers: range, bar: Progress) -> None:
+        self.panel, self.numbers, self.bar = panel, numbers, bar
+        self.points, self.y, self.rows, self.bounds = panel.scheme.members(numbers, panel.edges)
+        self.weights, self.sizes = panel.weights[self.points], self.bounds[1:] - self.bounds[:-1]
+        self.strip = panel.pairs.strip(numbers) if panel.pairs else np.empty((0, 0))
+        # What the general solver leaves for the folds to reuse: the latest machine's cached rows,
+        # and where each fit ended, by the places of its formulation and its machine.
+        self.latest: tuple[int, Gram] | None = None
+        self.ends: dict[tuple[int, int], Start] = {}
+
+    def _span(self, m: int) -> slice:
+        return slice(*self.bounds[m : m + 2].tolist())
+
+    def _gram(self, m: int, shared: bool) -> Gram:
+        panel, gram = self.panel, self.panel.gram
+        if self.latest and self.latest[0] == m:
+            gram = self.latest[1]
+        elif panel.scheme.pairwise:
+            gram = Submatrix(gram, self.points[self._span(m)])
+        self.latest = m, cached(gram, panel.settings.room, shared)
+        return self.latest[1]
+
+    def _together(self, problems: Sequence[DualProblem], settings: Settings) -> list[Solutions]:
+        assert self.panel.pairs
+        return self.panel.pairs.solve(self.numbers, self.strip, problems, self.bounds, settings)
+
+    def train(self, formulations: Sequence[Formulation], seeds: Floats | None) -> list[Bank]:
+        banks: list[Bank] = []
+        last: Solutions | None = None
+        if self.panel.pairs and seeds is None:
+            problems = [each.pose_each(self.y, self.weights, self.bounds) for each in formulations]
+            for last in self._together(problems, self.panel.settings):
+                banks.append(self._completed(formulations[len(banks)], last))
+        if rest := formulations[len(banks) :]:
+            paths = []
+            for m in range(len(self.numbers)):
+                own = self._span(m)
+                start = last.restart(m, own) if last else None
+                if seeds is not None:
+                    start = Start(seeds[self.rows[own], self.points[own]])
+                data = self._gram(m, shared=len(rest) > 1), self.y[own], self.weights[own]
+                paths.append(follow(rest, *data, self.panel.settings, start, self.bar))
+                for place, machine in enumerate(paths[-1], len(banks)):
+                    self.ends[place, m] = machine.restart
+            banks += map(Bank.of, zip(*paths, strict=True))
+        return banks
+
+    def _completed(self, formulation: Formulation, found: Solutions) -> Bank:
+        """The pairs' machines, once the general solver has finished those that need it."""
+        bank = Bank.read(found, formulation, self.sizes)
+        for m in (~found.converged).nonzero()[0].tolist():
+            own = self._span(m)
+            data = self._gram(m, shared=False), self.y[own], self.weights[own]
+            bank.improve(m, own, formulation.fit(*data, self.panel.settings, found.restart(m, own)))
+        self.bar.advance(len(self.numbers))
+        return bank
+
+    def calibrate(self, bank: Bank, place: int, deal: Deal) -> None:
+        """Give each machine its sigmoid, from margins on held-out points.
+
+        A fold is the same problem with the held-out points' boxes closed, so that their outputs
         give their margins. It keeps the C that its machine found, and is feasible whatever ν was.
         """
-        held_out = deal(copies, self.edges, seed)
-        settings = dataclasses.replace(self.settings, exact=False)
+        y, held = self.y, deal.held_out[:, self.points]
+        settings = dataclasses.replace(self.panel.settings, exact=False, trial=True)
+        caps = self.weights * bank.caps.repeat(self.sizes)
+        boxes = np.multiply(caps, 1 - held, out=np.zeros_like(held), where=held < 1)
+        pose = Classification(1.0).pose
+        folds = (
+            self._together([pose(y, box) for box in boxes], settings) if self.panel.pairs else []
+        )
 
-        def task(machines: range, classes: range) -> list[tuple[float, float]]:
-            points, y, _, bounds = self.scheme.members(machines, self.edges)
-            weights, held = self.weights[points], held_out[:, points]
-            caps = weights * np.repeat([fitted[m].cap for m in machines], np.diff(bounds))
-            folds = np.multiply(caps, 1 - held, out=np.zeros_like(held), where=held < 1)
-            solved: list[list[Solution | None]] = [[None] * len(machines)] * FOLDS
-            if self.pairs:
-                strip, problems = self.pairs.strip(classes), [_pose(y, fold) for fold in folds]
-                solved = [self.pairs.solve(classes, strip, p, bounds, settings) for p in problems]
-            sigmoids = []
-            for k, m in enumerate(machines):
-                own, machine = slice(bounds[k], bounds[k + 1]), fitted[m]
-                counts = np.bincount(y[own] < 0, copies[points[own]])
-                solutions = [fold[k] for fold in solved]
-                part = self._part(points[own], shared=not all(solutions))
-                margins = np.empty_like(held[:, own])
-                if counts.min() < FOLDS:  # folds would only learn which class is missing
-                    everyone = np.arange(part.shape[0])
-                    margins[:] = part.apply(machine.coefficients, everyone, everyone)
-                    margins += machine.intercept
-                else:
-                    for f, found in enumerate(solutions):
-                        start = machine.coefficients * (1 - held[f, own])
-                        found = found or solve(_pose(y[own], folds[f, own]), part, settings, start)
-                        margins[f] = y[own] - found.gradient + found.offsets[0]
-                _, point = tested = held[:, own].nonzero()
-                values, shares = margins[tested], held[:, own][tested] * weights[own][point]
-                sigmoids.append(fit_sigmoid(values, y[own][point], shares, counts))
-                bar.advance(1)
-            return sigmoids
+        def margins_in(f: int, m: int, own: slice) -> Floats:
+            start = self.ends.get((place, m), Start(bank.coefficients[own]))
+            if f < len(folds):
+                fold = folds[f]
+                if fold.converged[m]:
+                    return fold.outputs[own] + fold.offsets[m, 0]
+                start = fold.restart(m, own)
+            found = solve(pose(y[own], boxes[f, own]), self._gram(m, shared=True), settings, start)
+            return found.outputs + found.offsets[0]
 
-        return self._each(task)
-
-
-def _pose(y: Floats, caps: Floats) -> DualProblem:
-    return Classification(1.0).pose(y, caps)
+        for m in range(len(self.numbers)):
+            own = self._span(m)
+            counts = np.bincount(y[own] < 0, deal.copies[self.points[own]])
+            _, point = tested = held[:, own].nonzero()
+            if counts.min() < FOLDS:  # folds would only learn which class is missing
+                everyone, gram = np.arange(self.sizes[m]), self._gram(m, shared=False)
+                outputs = gram.apply(bank.coefficients[own], everyone, everyone)
+                margins = outputs[point] + bank.intercepts[m]
+            else:
+                margins = np.array([margins_in(f, m, own) for f in range(FOLDS)])[tested]
+            shares = held[:, own][tested] * self.weights[own][point]
+            bank.sigmoids.append(fit_sigmoid(margins, y[own][point], shares, counts))
+            self.bar.advance(1)

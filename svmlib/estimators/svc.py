@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import Interval
 from svmlib.arrays import Floats
 from svmlib.estimators.base import NU
 from svmlib.estimators.classification import KernelClassifier
-from svmlib.estimators.formulations import Classification, NuClassification
+from svmlib.estimators.formulations import Classification, NuClassification, unit_of
 from svmlib.estimators.multiclass import Scheme
 from svmlib.estimators.training_set import TrainingSet
 
@@ -201,8 +201,7 @@ class NuSVC(KernelClassifier):
         return NuClassification(float(self.nu))
 
     def _unit_of_weight(self, weights: Floats) -> float:
-        # A power of two divides exactly. Ordinary weights are left as they are.
-        return 2.0 ** (16 * int(math.log2(weights.max()) / 16))
+        return unit_of(weights)
 
     def _check_feasible(self, data: TrainingSet, weights: Floats, scheme: Scheme) -> None:
         totals = np.bincount(data.y, weights)

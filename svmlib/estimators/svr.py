@@ -8,9 +8,10 @@ from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import Interval
 
 from svmlib.arrays import Floats
-from svmlib.estimators.base import NU, POSITIVE, KernelMachine, whole_or_nothing
+from svmlib.estimators.base import NU, POSITIVE, whole_or_nothing
 from svmlib.estimators.formulations import NuRegression, Regression
 from svmlib.estimators.inputs import check_targets
+from svmlib.estimators.kernel_machine import KernelMachine
 
 
 class KernelRegressor(RegressorMixin, KernelMachine):

@@ -11,7 +11,8 @@ import numpy as np
 from svmlib.arrays import Floats, Indices, Samples
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.base import Kernel
-from svmlib.kernels.gram import CalledGram, Gram, StoredGram, SymmetricPart
+from svmlib.kernels.given import CalledGram, StoredGram, SymmetricPart
+from svmlib.kernels.gram import Gram
 from svmlib.kernels.products import LinearGram
 from svmlib.kernels.rows import Rows, as_rows, column_at
 from svmlib.kernels.standard import Linear

@@ -13,8 +13,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from svmlib import kernels
-from svmlib.arrays import Indices
-from svmlib.estimators.base import as_csr, as_dense
+from svmlib.arrays import Indices, as_csr, as_dense
 from svmlib.estimators.multiclass import scheme_for
 from svmlib.estimators.one_class import OneClassSVM
 from svmlib.estimators.svc import SVC, NuSVC

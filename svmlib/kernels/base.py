@@ -1,5 +1,6 @@
 """What every kernel has in common."""
 
+import textwrap
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, ClassVar, Self
@@ -11,7 +12,8 @@ from sklearn.utils import check_array
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Samples
-from svmlib.kernels.gram import CalledGram, Gram
+from svmlib.kernels.given import CalledGram
+from svmlib.kernels.gram import Gram
 
 #: Packing keeps a few numbers for each column, empty or not.
 MOST_FEATURES = 10**8
@@ -27,10 +29,10 @@ def as_vectors(X: Any) -> Samples:
     try:
         X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
     except ValueError as error:
-        if "could not convert string" not in str(error):
+        if not any(words in str(error) for words in ("not convert string", "Cannot cast str")):
             raise
         raise ValueError(
-            f"X holds strings where numbers are needed ({error}). "
+            f"X holds strings where numbers are needed ({_first_text(X, error)}). "
             "Encode them, or use a string kernel such as kernels.Spectrum."
         ) from None
     if X.shape[1] > MOST_FEATURES:
@@ -42,6 +44,13 @@ def as_vectors(X: Any) -> Samples:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def _first_text(X: Any, error: ValueError) -> str:
+    """Where to look: a pandas frame's columns of text, or else the start of the first string."""
+    if hasattr(X, "select_dtypes"):
+        return f"see the columns {list(X.select_dtypes(exclude=['number', 'bool']).columns)}"
+    return textwrap.shorten(str(error), 100)
 
 
 def as_objects(X: Any) -> Samples:

@@ -10,7 +10,7 @@ from scipy.linalg import eigh
 from svmlib import parallel
 from svmlib.arrays import Floats
 from svmlib.kernels.base import Kernel, as_samples, column_names
-from svmlib.kernels.gram import CalledGram
+from svmlib.kernels.given import CalledGram
 
 MOST_SAMPLES = 4000
 

@@ -27,7 +27,7 @@ class ConstantGram(Gram):
         return np.full((len(rows), len(columns)), self.value)
 
     def apply(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
-        return np.repeat(self.value * weights.sum(axis=-1, keepdims=True), len(columns), axis=-1)
+        return np.full(len(columns), self.value * weights.sum())
 
     def diagonal(self) -> Floats:
         return np.full(self.shape[0], self.value)
@@ -53,7 +53,7 @@ class CombinedGram(Gram):
         self.parts, self.shape = parts, parts[0].shape
         self.dtype = np.result_type(*(part.dtype for part in parts)).type
         self.cost = sum(part.cost + 0.1 for part in parts)
-        self.rounding = self.gain * max(part.rounding for part in parts)
+        self.rounding = self.gain * max(part.block_rounding for part in parts)
         self.rounding += float(np.finfo(self.dtype).eps)
         self.nbytes = sum(part.nbytes for part in parts)
 
@@ -96,6 +96,9 @@ class CombinedGram(Gram):
     @functools.cached_property
     def _diagonal(self) -> Floats:
         return self._quietly(*(part.diagonal().copy() for part in self.parts))
+
+    def asymmetry(self) -> float:
+        return max(part.asymmetry() for part in self.parts)
 
     def against(self, Z: Samples) -> Gram:
         return self._of(part.against(Z) for part in self.parts)

@@ -3,7 +3,8 @@
 import math
 
 from svmlib.arrays import Floats
-from svmlib.compiling import compiled, exp2
+from svmlib.compiling import compiled
+from svmlib.vectorising import exp2
 
 _LOG2_E = 1 / math.log(2)
 

@@ -14,6 +14,8 @@ from svmlib.kernels.rows import Rows, column_at, column_centres
 
 # A non-zero in a list costs about as much as this many entries of a BLAS product.
 LIST_COST = 4
+# Having any lists at all costs about as much as this many dense columns.
+LISTS_OVERHEAD = 24
 
 
 class Points(NamedTuple):
@@ -47,7 +49,9 @@ class Layout:
         if not centred:
             self.centres[:] = 0
         self.places = np.empty(rows.width, np.int32)
-        self.filled, self.listed = _place_columns(counts, len(rows.starts), self.places)
+        self.filled, self.listed = _place_columns(
+            counts, len(rows.starts), LISTS_OVERHEAD, self.places
+        )
         self.origin = -self.centres[self.places < self.filled]
 
     def pack(self, rows: Rows) -> Points:
@@ -67,17 +71,21 @@ class Layout:
 
 
 @compiled
-def _place_columns(counts: Indices, n: int, places: Indices) -> tuple[int, int]:
+def _place_columns(counts: Indices, n: int, overhead: int, places: Indices) -> tuple[int, int]:
     """Number the dense columns first, then the listed ones. Empty columns share the last place."""
+    saving = 0
+    for count in counts:
+        saving += max(n - LIST_COST * count, 0) if count else 0
+    most_listed = n // LIST_COST if saving > overhead * n else 0
     filled = 0
     for column in range(len(counts)):
         places[column] = filled
-        filled += LIST_COST * counts[column] > n
+        filled += counts[column] > most_listed
     listed = 0
     for column in range(len(counts)):
         if counts[column] == 0:
             places[column] = len(counts)
-        elif LIST_COST * counts[column] <= n:
+        elif counts[column] <= most_listed:
             places[column] = filled + listed
             listed += 1
     return filled, listed

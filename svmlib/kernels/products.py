@@ -8,19 +8,22 @@ import numpy as np
 from scipy import sparse
 
 from svmlib import parallel
-from svmlib.arrays import EPSILON, Floats, Indices, Samples
+from svmlib.arrays import EPSILON, FLOAT32_EPSILON, Floats, Indices, Samples
 from svmlib.compiling import compiled
-from svmlib.kernels.gram import Gram
+from svmlib.kernels.gram import TILE, Gram
 from svmlib.kernels.points import LIST_COST, Layout, Points
 from svmlib.kernels.rows import as_rows
 from svmlib.kernels.tiles import EXPONENTIAL, WIDTH, sweep, workspace_for
+from svmlib.kernels.views import RoughBlocks
 
-_FLOAT32 = float(np.finfo(np.float32).eps)
 _NO_SUMS = np.empty(0)
+_NO_WEIGHTS = {real: np.empty(0, real) for real in (np.float32, np.float64)}
+#: With fewer rows, a weighted sum gains too little from the symmetry of the matrix.
+LEAST_SQUARE = 3 * WIDTH
 
 
-def _in_order(rows: Indices) -> bool:
-    return rows.tobytes() == np.arange(len(rows)).tobytes()
+def _same(rows: Indices, columns: Indices) -> bool:
+    return len(rows) == len(columns) and rows.tobytes() == columns.tobytes()
 
 
 class ProductGram(Gram):
@@ -51,34 +54,60 @@ class ProductGram(Gram):
 
     def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
         block = np.empty((len(rows), len(columns)), self.dtype) if out is None else out
-        self._sweep(rows, columns, block.ravel()[:0], _NO_SUMS, block)
+        if len(rows):
+            square = self.sources is self.targets and _same(rows, columns)
+            evaluate = self._sweeper(rows, columns, square)
+            results = _NO_WEIGHTS[self.dtype], _NO_SUMS, block
+            cost = len(rows) * self.cost / (1 + square)
+            parallel.split(lambda *span: evaluate(*span, *results), len(columns), WIDTH, cost)
         return block
 
     def apply(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
-        if weights.ndim > 1:
-            return super().apply(weights, rows, columns)
-        sums, weights = np.zeros(len(columns)), weights.astype(self.dtype)
-        self._sweep(rows, columns, weights, sums, weights[None])
+        if not len(rows):
+            return np.zeros(len(columns))
+        weights = weights.astype(self.dtype)
+        if self.sources is self.targets and LEAST_SQUARE + len(columns) / 8 < len(rows):
+            places = np.full(self.shape[0], -1)
+            places[rows] = np.arange(len(rows))
+            others = (places := places[columns]) < 0
+            if 4 * (len(columns) - np.count_nonzero(others)) > 3 * len(rows):
+                sums = self._apply_square(weights, rows)[places]
+                sums[others] = self._apply_rectangle(weights, rows, columns[others])
+                return sums
+        return self._apply_rectangle(weights, rows, columns)
+
+    def _apply_rectangle(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
+        sums, evaluate = np.zeros(len(columns)), self._sweeper(rows, columns, square=False)
+        results, cost = (weights, sums, weights[None]), len(rows) * self.cost
+        parallel.split(lambda *span: evaluate(*span, *results), len(columns), WIDTH, cost)
         return sums
 
-    def _sweep(self, rows: Indices, columns: Indices, *results: Floats) -> None:
-        if not len(rows):
-            return
+    def _apply_square(self, weights: Floats, rows: Indices) -> Floats:
+        evaluate = self._sweeper(rows, rows, square=True)
+
+        def piece(span: tuple[int, int]) -> Floats:
+            own = np.zeros(len(rows))  # a mirror image reaches beyond the piece's columns
+            evaluate(*span, weights, own, weights[None])
+            return own
+
+        spans = parallel.spans(len(rows), WIDTH, len(rows) * self.cost / 2)
+        sums, batch = np.zeros(len(rows)), 8 * parallel.cores()
+        for first in range(0, len(spans), batch):
+            sums = sum(parallel.share(piece, spans[first : first + batch]), sums)
+        return sums
+
+    def _sweeper(self, rows: Indices, columns: Indices, square: bool) -> Callable[..., None]:
+        """:func:`sweep` of these rows, as a function of a span of the columns and the results."""
         dense = self.sources.dense
-        if not (len(rows) == len(dense) and _in_order(rows)):  # prediction takes all, as they are
-            dense = dense.take(rows, 0)
+        if not (len(rows) == len(dense) and _same(rows, np.arange(len(rows)))):
+            dense = dense.take(rows, 0)  # prediction takes all, as they are
         ends = self.sources, rows, dense, self.targets, columns
 
-        def piece(first: int, last: int) -> None:
+        def evaluate(first: int, last: int, *results: Floats) -> None:
             workspace = workspace_for(self.targets, last - first)
-            sweep(*ends, first, last, self.form, self.degree, workspace, *results)
+            sweep(*ends, first, last, square, self.form, self.degree, workspace, *results)
 
-        parallel.split(
-            piece,
-            len(columns),
-            WIDTH,
-            len(rows) * self.cost,
-        )
+        return evaluate
 
     def diagonal(self) -> Floats:
         return self._diagonal
@@ -103,7 +132,7 @@ class ProductGram(Gram):
         points = self.sources.in_float32(math.sqrt(self.scale))
         rough = self._but(sources=points, targets=points, scale=1.0, dtype=np.float32)
         rough.form = np.array([1, self.norm_weight, self.shift], np.float32)
-        rough.cost, rough.rounding = self.cost / 2.2, self.rounding * _FLOAT32 / EPSILON
+        rough.cost, rough.rounding = self.cost / 2.2, self.rounding * FLOAT32_EPSILON / EPSILON
         vars(rough)["rough"] = rough
         return rough
 
@@ -118,16 +147,13 @@ class LinearGram(ProductGram):
         super().__init__(X)
 
     def apply(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
-        if weights.ndim > 1:
-            return np.array([self.apply(row, rows, columns) for row in weights])
         w, sums = np.zeros(self.layout.filled + self.layout.listed), np.empty(len(columns))
         _combine(self.sources, rows, np.ascontiguousarray(weights), w)
         _project(self.targets, columns, w, sums)
         return sums
 
-    @property
-    def rough(self) -> Gram:
-        return self
+    def _in_float32(self) -> Gram:
+        return RoughBlocks(self, super()._in_float32())
 
     @property
     def origin(self) -> Floats | None:
@@ -187,10 +213,15 @@ class MappedGram(Gram):
 
     def __init__(self, inner: Gram, function: Callable[[Floats], Floats]) -> None:
         self.inner, self.function, self.shape = inner, function, inner.shape
-        self.cost, self.rounding = inner.cost + 4, inner.rounding
+        self.cost, self.rounding = inner.cost + 2, inner.rounding
 
     def tile(self, rows: Indices, columns: Indices) -> Floats:
         return self.function(self.inner.tile(rows, columns))
+
+    def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
+        if out is None and len(rows) * len(columns) <= 4 * TILE**2:
+            return self.function(self.inner.block(rows, columns))  # which may use its symmetry
+        return super().block(rows, columns, out)
 
     def diagonal(self) -> Floats:
         return self.function(self.inner.diagonal().copy())

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import compiled, exp2, inlined
+from svmlib.compiling import compiled, inlined
 from svmlib.kernels.points import Points
+from svmlib.vectorising import exp2, plus, unsigned
 
 WIDTH = 128
 #: Stands in for a degree: raise 2 to each entry.
@@ -43,6 +44,7 @@ def sweep(
     columns: Indices,
     first: int,
     last: int,
+    square: bool,
     form: Floats,
     degree: int,
     workspace: Workspace | None,
@@ -55,7 +57,8 @@ def sweep(
     With ``form = (a, b, c)``, an entry is ``a x·z + b (|x|² + |z|²) + c``, raised to ``degree``.
     The two extra columns of ``gathered``, which is ``sources.dense[rows]``, let one BLAS product
     give all of that. Entries are stored in ``block`` or, given ``weights``, added into ``sums``
-    while they are still in the processor's cache.
+    while they are still in the processor's cache. If the columns are the rows, ``square`` has each
+    tile below the diagonal serve for its mirror image too.
     """
     depth, real = gathered.shape[1], gathered.dtype
     width, height = min(WIDTH, last - first), min(len(rows), max(256, 2 * depth))
@@ -67,7 +70,7 @@ def sweep(
         _lay_dense(targets, chosen, form, panel)
         if workspace is not None:
             _lay_lists(targets, chosen, form[0], workspace)
-        for top in range(0, len(rows), height):
+        for top in range(left if square else 0, len(rows), height):
             down = min(height, len(rows) - top)
             flat = buffer[: down * across]
             tile = flat.reshape(down, across)
@@ -75,13 +78,12 @@ def sweep(
             if workspace is not None:
                 _add_lists(sources, rows[top : top + down], workspace, tile)
             _raise(flat, degree, scratch)
+            mirrored = max(left + across - top, 0) if square else down  # the first such row
             if len(weights):
-                _weigh(tile, weights[top : top + down], scratch, sums[left : left + across])
+                _weigh_rows(tile, weights, top, scratch, sums, left)
+                _weigh_columns(tile, mirrored, weights, left, sums, top)
             else:
-                for r in range(down):
-                    row = block[top + r][left : left + across]
-                    for c in range(across):
-                        row[c] = tile[r, c]
+                _store(tile, mirrored, block, top, left)
 
 
 @inlined
@@ -138,23 +140,51 @@ def _raise(flat: Floats, degree: int, scratch: Floats) -> None:
         for k in range(len(flat)):
             flat[k] = exp2(flat[k])
     elif degree != 1:
-        for k in range(len(flat)):
-            scratch[k], flat[k] = flat[k], 1
-        for _ in range(degree):
+        one = flat.dtype.type(1)
+        for k in range(len(flat)):  # up to a cube in one pass
+            base = flat[k]
+            scratch[k] = square = base * base
+            flat[k] = (base if degree % 2 else one) * (square if degree else one)
+        for _ in range(degree // 2 - 1):
             for k in range(len(flat)):
                 flat[k] *= scratch[k]
 
 
 @inlined
-def _weigh(tile: Floats, weights: Floats, scratch: Floats, sums: Floats) -> None:
-    for c in range(len(sums)):
+def _store(tile: Floats, mirrored: int, block: Floats, top: int, left: int) -> None:
+    down, across = tile.shape
+    for r in range(down):
+        for c in range(across):
+            block[top + r, unsigned(left + c)] = tile[r, c]
+    for band in range(mirrored, down, 32):  # columns any taller would evict each other
+        for c in range(across):
+            for r in range(band, min(band + 32, down)):
+                block[left + c, unsigned(top + r)] = tile[unsigned(r), c]
+
+
+@inlined
+def _weigh_rows(
+    tile: Floats, weights: Floats, top: int, scratch: Floats, sums: Floats, left: int
+) -> None:
+    down, across = tile.shape
+    for c in range(across):
         scratch[c] = 0
-    last = len(weights) - 1
-    for r in range(0, len(weights), 4):  # past the end, the last row counts with a weight of zero
-        s, t, u = min(r + 1, last), min(r + 2, last), min(r + 3, last)
-        a, b = weights[r], weights[s] * (s > r)
-        d, e = weights[t] * (t > s), weights[u] * (u > t)
-        for c in range(len(sums)):
+    for r in range(0, down, 4):  # past the end, the last row counts with a weight of zero
+        s, t, u = min(r + 1, down - 1), min(r + 2, down - 1), min(r + 3, down - 1)
+        a, b = weights[top + r], weights[top + s] * (s > r)
+        d, e = weights[top + t] * (t > s), weights[top + u] * (u > t)
+        for c in range(across):
             scratch[c] += a * tile[r, c] + b * tile[s, c] + d * tile[t, c] + e * tile[u, c]
-    for c in range(len(sums)):
-        sums[c] += scratch[c]
+    for c in range(across):
+        sums[unsigned(left + c)] += scratch[c]
+
+
+@inlined
+def _weigh_columns(
+    tile: Floats, mirrored: int, weights: Floats, left: int, sums: Floats, top: int
+) -> None:
+    for r in range(mirrored, len(tile)):
+        total = tile.dtype.type(0)
+        for c in range(tile.shape[1]):
+            total = plus(total, weights[unsigned(left + c)] * tile[r, c])
+        sums[top + r] += total

@@ -12,7 +12,8 @@ from svmlib.arrays import Floats, Indices, Samples
 from svmlib.kernels.algebra import Composite, factor_formula
 from svmlib.kernels.base import Kernel, VectorKernel, as_vectors, column_names
 from svmlib.kernels.combined import ModulatedGram, TransformedGram
-from svmlib.kernels.gram import Gram, _one_at_a_time
+from svmlib.kernels.given import one_at_a_time
+from svmlib.kernels.gram import Gram
 from svmlib.kernels.standard import PRODUCT, Linear
 
 _X, _Z = r"\mathbf{x}", r"\mathbf{z}"
@@ -51,7 +52,7 @@ class Modulated(Composite):
 
     def _factors(self, X: Samples) -> Floats:
         n = X.shape[0]
-        with _one_at_a_time:
+        with one_at_a_time:
             factors = np.array(self.g(X), float)
         if factors.shape not in ((n,), (n, 1)):
             raise ValueError(f"g returned shape {factors.shape} for {n} samples, not one for each.")

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
 from svmlib.arrays import EPSILON
-from svmlib.estimators.base import KernelMachine
+from svmlib.estimators.kernel_machine import KernelMachine
 from svmlib.estimators.trace import Step
 from svmlib.plot.fitted import final_step
 from svmlib.plot.style import plain

@@ -10,7 +10,7 @@ from sklearn.base import is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from svmlib.estimators.base import as_dense
+from svmlib.arrays import as_dense
 from svmlib.plot.geometry import as_points
 
 # Contours interpolate a decision value well from a coarse grid. Bare labels need a fine one.

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from svmlib.estimators.base import as_dense
+from svmlib.arrays import as_dense
 from svmlib.plot.style import INK, plain
 
 Interval = tuple[float, float]

@@ -14,7 +14,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
-from svmlib.estimators.base import as_dense
+from svmlib.arrays import as_dense
 from svmlib.kernels import Linear
 from svmlib.kernels.check import whole_matrix
 from svmlib.plot.style import INK, SIGNED, plain

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from svmlib.estimators.base import as_dense
+from svmlib.arrays import as_dense
 from svmlib.plot.fitted import final_step
 from svmlib.plot.geometry import as_points, view_of
 from svmlib.plot.models import boundary, margins

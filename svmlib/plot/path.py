@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
-from svmlib.estimators.base import as_dense
+from svmlib.arrays import as_dense
 from svmlib.plot.fitted import final_step
 from svmlib.plot.style import BLUE, INK, ORANGE
 

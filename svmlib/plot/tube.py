@@ -10,7 +10,7 @@ from sklearn.base import is_regressor
 from sklearn.utils import check_X_y
 from sklearn.utils.validation import check_is_fitted
 
-from svmlib.estimators.base import as_dense
+from svmlib.arrays import as_dense
 from svmlib.plot.fitted import final_step, is_svm_regressor, with_feature_names
 from svmlib.plot.scatter import rings
 from svmlib.plot.style import BLUE, INK, plain

@@ -6,110 +6,162 @@ import numpy as np
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import compiled
-from svmlib.kernels.gram import Gram, Submatrix
+from svmlib.compiling import brief, compiled
+from svmlib.kernels.gram import Gram
+from svmlib.kernels.views import RoughBlocks, View
+from svmlib.vectorising import unsigned
 
 # Nanoseconds to stream one stored byte, and to pick out one stored entry.
 STREAM_COST, PICK_COST = 0.04, 2.0
+#: Rows are streamed in runs of this many columns, and a run that nobody wants is skipped.
+RUN = 64
+#: A single solve of this many points asks for each entry only once.
+FEW_POINTS = 320
 
 
 def cached(gram: Gram, room: float, shared: bool = False) -> Gram:
-    """``gram`` with up to ``room`` bytes of rows kept, if that pays.
+    """``gram`` with up to ``room`` bytes of rows kept as they are needed, if that pays.
 
     ``shared`` says that several problems will be solved on it, so that even cheap rows are worth
-    keeping, and in full precision if they all fit.
+    keeping. It is for one thread at a time.
     """
     n = gram.shape[0]
-    if not gram.cacheable:
+    if not gram.cacheable or (n <= FEW_POINTS and not shared):
         return gram
-    if shared and 8 * n * n <= room:
-        return RowCache(gram, room, shared)
-    rough = gram.rough
-    share = room / (np.dtype(rough.dtype).itemsize * n * n)
-    if rough.cost * min(1, 4 * share) < (0.5 if shared else 2.5):
+    rough = gram if n <= FEW_POINTS else gram.rough
+    cost_per_byte = rough.cost / np.dtype(rough.dtype).itemsize
+    if cost_per_byte * min(1, 4 * room / _bytes(rough)) < (0.125 if shared else 0.625):
         return gram
     cache = RowCache(rough, room, shared)
-    return cache if rough is gram else _RoughlyCached(gram, cache)
+    return cache if rough is gram else _Cached(gram, cache)
 
 
-class _RoughlyCached(Submatrix):
-    def __init__(self, gram: Gram, cache: Gram) -> None:
-        super().__init__(gram, np.arange(gram.shape[0]))
-        self.cache, self.cacheable = cache, False
+def stored(gram: Gram, room: float) -> Gram | None:
+    """``gram`` with every row kept, which threads can read together, or None if it does not fit."""
+    if not gram.cacheable:
+        return None
+    if _bytes(gram) <= room:
+        cache = RowCache(gram, room, shared=True).filled()
+        blocks = gram.rough  # few features are quicker to compute with than memory is to search
+        quick = blocks.dtype is np.float32 and blocks.cost < PICK_COST
+        return _Cached(cache, RoughBlocks(cache, blocks if quick else cache))
+    if _bytes(gram) <= 2 * room and _bytes(gram.rough) <= room:
+        return _Cached(gram, RowCache(gram.rough, room, shared=True).filled())
+    return None
+
+
+def _bytes(gram: Gram) -> int:
+    return np.dtype(gram.dtype).itemsize * gram.shape[0] ** 2
+
+
+class _Cached(View):
+    """``whole``, with the ``rough`` twin that a cache gives it."""
+
+    def __init__(self, whole: Gram, rough: Gram) -> None:
+        super().__init__(whole)
+        self._rough, self._diagonal, self.cacheable = rough, whole.diagonal(), False
+
+    def diagonal(self) -> Floats:
+        return self._diagonal
 
     @property
     def rough(self) -> Gram:
-        return self.cache
+        return self._rough
 
 
-class RowCache(Submatrix):
+class RowCache(View):
     """Whole rows, stored as they are first needed until the room is used up."""
 
     def __init__(self, gram: Gram, room: float, shared: bool) -> None:
+        super().__init__(gram)
         n = gram.shape[0]
-        super().__init__(gram, np.arange(n))
         self.capacity = min(n, int(room / (np.dtype(gram.dtype).itemsize * n)))
-        self.slots, self.used = np.full(n, -1), 0
-        self.shared, self.cacheable = shared, False
+        self.slots, self.used, self.shared = np.full(n, -1), 0, shared
+        self.cacheable = False
 
     @functools.cached_property
     def store(self) -> Floats:
         return np.empty((self.capacity, self.shape[1]), self.dtype)
 
-    @property
-    def rough(self) -> Gram:
+    def filled(self) -> "RowCache":
+        self._admit(np.arange(self.shape[0]))
         return self
 
     def _admit(self, rows: Indices) -> None:
-        missing = rows[self.slots[rows] < 0][: self.capacity - self.used]
-        if len(missing):
+        if self.used < self.capacity:
+            missing = np.unique(rows[self.slots[rows] < 0])[: self.capacity - self.used]
             first, last = self.used, self.used + len(missing)
-            self.whole.block(missing, self.points, self.store[first:last])
+            self.whole.block(missing, np.arange(self.shape[1]), self.store[first:last])
             self.slots[missing], self.used = np.arange(first, last), last
 
     def apply(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
-        n = self.shape[1]
-        streaming = STREAM_COST * self.store.itemsize
-        if len(columns) * self.cost < n * streaming:
+        runs, run_cost = _runs(columns, self.shape[1]), RUN * STREAM_COST * self.store.itemsize
+        if len(columns) * self.cost <= len(runs) * run_cost:
             return self.whole.apply(weights, rows, columns)
-        if self.shared or 3 * len(columns) > n:
+        if self.shared or 3 * len(columns) > self.shape[1]:
             self._admit(rows)
-        slots = self.slots[rows]
-        held = slots >= 0
-        sums, stored = np.zeros(n), (self.store, slots[held], weights[held])
-        parallel.split(lambda a, b: _stream(*stored, a, b, sums), n, 1024, len(rows) * streaming)
-        if held.all():
-            return sums[columns]
-        return sums[columns] + self.whole.apply(weights[~held], rows[~held], columns)
+        slots, sums = self.slots[rows], np.zeros(self.shape[1])
+        if (missing := slots < 0).any():
+            sums[columns] = self.whole.apply(weights[missing], rows[missing], columns)
+            slots, weights = slots[~missing], weights[~missing]
+        held = self.store, slots, np.ascontiguousarray(weights)
+        parallel.split(
+            lambda first, last: _stream(*held, runs[first:last], sums),
+            len(runs),
+            grain=16,
+            cost=len(slots) * run_cost,
+        )
+        return sums[columns]
 
     def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
-        if self.cost < PICK_COST:
+        if self.cost < PICK_COST and (out is None or out.dtype == self.dtype):
             return self.whole.block(rows, columns, out)
         block = np.empty((len(rows), len(columns)), self.dtype) if out is None else out
         if 3 * len(columns) > self.shape[1]:
             self._admit(rows)
         slots = self.slots[rows]
-        _pick(self.store, slots, columns, block)
-        if (missing := slots < 0).any():
+        missing = slots < 0
+        if 2 * np.count_nonzero(missing) > len(rows):  # symmetry saves more than the cache
+            return self.whole.block(rows, columns, block)
+        order = columns.argsort()  # memory is quickest when read in order
+        _pick(self.store, slots, columns[order], order, block)
+        if missing.any():
             block[missing] = self.whole.block(rows[missing], columns)
         return block
 
 
-@compiled
-def _stream(
-    store: Floats, slots: Indices, weights: Floats, first: int, last: int, sums: Floats
-) -> None:
-    part = sums[first:last]
-    for r in range(len(slots)):
-        row, weight = store[slots[r]][first:last], weights[r]
-        for c in range(len(part)):
-            part[c] += weight * row[c]
+@brief
+def _runs(columns: Indices, n: int) -> Indices:
+    """The first column of each run that holds one of ``columns``."""
+    firsts, count = np.empty(n // RUN + 1, np.intp), 0
+    for run in range(len(firsts)):
+        firsts[run] = -1
+    for column in columns:
+        firsts[unsigned(column) // unsigned(RUN)] = column & -RUN
+    for run in range(len(firsts)):
+        firsts[count] = firsts[run]
+        count += firsts[run] >= 0
+    return firsts[:count]
 
 
 @compiled
-def _pick(store: Floats, slots: Indices, columns: Indices, block: Floats) -> None:
+def _stream(store: Floats, slots: Indices, weights: Floats, runs: Indices, sums: Floats) -> None:
+    """Four rows at a time, so that the memory fetches them together."""
+    last = len(slots) - 1
+    for r in range(0, len(slots), 4):  # past the end, the last row counts with a weight of zero
+        s, t, u = min(r + 1, last), min(r + 2, last), min(r + 3, last)
+        a, b, d, e = weights[r], weights[s] * (s > r), weights[t] * (t > s), weights[u] * (u > t)
+        A, B, D, E = store[slots[r]], store[slots[s]], store[slots[t]], store[slots[u]]
+        for first in runs:
+            for k in range(min(RUN, len(sums) - first)):
+                c = unsigned(first + k)
+                sums[c] += (a * A[c] + b * B[c]) + (d * D[c] + e * E[c])
+
+
+@compiled
+def _pick(store: Floats, slots: Indices, columns: Indices, places: Indices, block: Floats) -> None:
     for r in range(len(slots)):
         if slots[r] >= 0:
             row = store[slots[r]]
             for c in range(len(columns)):
-                block[r, c] = row[columns[c]]
+                block[r, unsigned(places[c])] = row[unsigned(columns[c])]

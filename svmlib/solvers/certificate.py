@@ -8,6 +8,7 @@ import numpy as np
 
 from svmlib.arrays import Floats
 from svmlib.solvers.problem import DualProblem
+from svmlib.solvers.start import Start
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ class Certificate:
 class Solution:
     """What the kernel solver found."""
 
-    beta: Floats
-    gradient: Floats
+    #: The multipliers, and their outputs ``K @ beta``.
+    restart: Start
     offsets: Floats  # the threshold of each group
     certificate: Certificate
     steps: int
@@ -70,6 +71,15 @@ class Solution:
     noise: float
     #: Whether that error is of the size of the tolerance, or the box had to narrow to hold it.
     out_of_precision: bool = False
+
+    @property
+    def beta(self) -> Floats:
+        return self.restart.beta
+
+    @property
+    def outputs(self) -> Floats:
+        assert self.restart.outputs is not None
+        return self.restart.outputs
 
 
 def shares(

@@ -14,8 +14,10 @@ from svmlib.arrays import Floats, Indices
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.cache import cached
 from svmlib.solvers.finish import MOST_FREE, finish
+from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.smo import smo
+from svmlib.solvers.start import Start
 from svmlib.solvers.state import State
 
 #: Up to this many multipliers are a single block.
@@ -23,26 +25,32 @@ SMALL = 320
 LARGEST_BLOCK = 2048
 #: A round ends when its block's violation is this share of what it was.
 REDUCTION = 0.15
-#: Below this many nanoseconds for the whole Gram matrix, float32 saves less than its check costs.
-ROUGH_FROM = 3e6
+
+
+def bears_float32(problem: DualProblem, rough: Gram, longest: float) -> bool:
+    """Whether ``rough`` entries still tell which way to go, and SMO's squares stay in range."""
+    in_range = 1e-3 < longest < 1e6 and problem.unit > 1e-9 and abs(problem.linear).max() < 1e9
+    return bool(in_range and rough.block_rounding * problem.widest * longest**2 < 0.05)
 
 
 class Decomposition:
     """The rounds of one solve. ``work`` estimates their nanoseconds without reading a clock."""
 
-    def __init__(self, state: State, gram: Gram, settings: Settings, start: Floats | None) -> None:
+    def __init__(self, state: State, gram: Gram, settings: Settings, start: Start | None) -> None:
         problem, everyone = state.problem, state.everyone
         self.state, self.settings, self.n = state, settings, len(everyone)
-        self.gram = self.rough = cached(gram, settings.room) if self.n > SMALL else gram
-        if self.n > SMALL and self.n**2 * gram.cost > ROUGH_FROM:
-            safe = self.gram.rough.rounding * problem.widest * state.longest**2 < 0.05
-            self.rough = self.gram.rough if safe else self.gram
+        self.gram = self.rough = cached(gram, settings.room)
+        if self.n > SMALL and bears_float32(problem, self.gram.rough, state.longest):
+            self.rough = self.gram.rough
         self.steps, self.work, self.idle_rounds = 0, 0.0, 0
         self.most_steps = settings.max_iter if settings.max_iter >= 0 else 2**62
         self.most_work = 5e9 + 1e7 * self.n
         self.last_block: tuple[Any, Any, Any] = None, None, None
-        beta = problem.start if start is None else problem.feasible(start)
-        K = self._block(gram, everyone) if self.n <= SMALL else None
+        beta = problem.start
+        if start is not None:
+            state.inherit(start)
+            beta = problem.feasible(start.beta)
+        K = self._block(self.gram, everyone) if self.n <= SMALL else None
         state.move(self.rough, everyone, beta, K)
 
     @property
@@ -50,6 +58,11 @@ class Decomposition:
         problem, offsets = self.state.problem, self.state.offsets
         unit = (offsets[1] - offsets[0]) / 2 if problem.finds_margin else problem.unit
         return self.settings.tol * min(1.0, max(float(unit), 0.0))
+
+    def suffices(self, gram: Gram) -> bool:
+        """Whether the violation is within the tolerance, with room for ``gram``'s rounding."""
+        tol = self.tol
+        return self.state.violation + self.state.noise(gram, tol / 100) <= 0.99 * tol
 
     def descend(self, gram: Gram, stalled: Callable[[], bool]) -> bool:
         """Run rounds until the violation is within the tolerance, or within ``gram``'s rounding.
@@ -60,7 +73,7 @@ class Decomposition:
         gradual = self.n > SMALL or state.problem.finds_margin
         while True:
             tol = self.tol
-            noise = state.noise(gram, tol / 100)
+            noise = state.noise(gram, tol / 100 if exact else tol)
             # The noise is an upper estimate, but no margin can be told from zero within it.
             floor = noise if state.problem.finds_margin else noise / 20
             target = max(0.97 * tol - noise if exact else 0.9 * tol, floor)
@@ -96,7 +109,10 @@ class Decomposition:
     def _block_size(self) -> int:
         """Room for the free multipliers, which must move together, and for new violators."""
         active = len(self.state.active)
-        wanted = max(SMALL if self.n <= SMALL else 200, 4 * math.isqrt(self.n)) + self.state.free
+        wanted = max(SMALL, 6 * math.isqrt(self.n)) + self.state.free
+        # The dearer its entries, the larger the matrix that is best evaluated once and whole.
+        if self.rough is not self.gram and self.n <= min(450 * self.gram.cost, 1400):
+            wanted = self.n
         affordable = max(512, math.isqrt(int(self.settings.room / 16)))
         return min(active if 2 * active <= 3 * wanted else wanted, LARGEST_BLOCK, affordable)
 
@@ -111,12 +127,15 @@ class Decomposition:
         state, size = self.state, len(members)
         K = self._block(gram, members)
         gradient, beta, lower, upper, group = [array[members] for array in state.arrays]
-        gradient -= state.offsets[group]  # only differences count, so give them all the digits
+        # Only differences count, so give them all the digits.
+        gradient = (gradient - state.offsets[group]).astype(K.dtype, copy=False)
         allowed = min(2000 + 10 * size, self.most_steps - self.steps)
         steps = method(K, gradient, beta, lower, upper, group, len(state.offsets), tol, allowed)
-        self.steps, self.idle_rounds = self.steps + steps, 0 if steps else self.idle_rounds + 1
-        self.work += steps * (60 + 1.2 * size) + K.size * min(gram.cost, 20)
+        self.steps += steps
+        self.work += steps * (60 + 0.14 * K.itemsize * size) + K.size * min(gram.cost, 20)
         self.work += 5e4 + 15 * len(state.active)
-        state.move(gram, members, beta, K if members is state.active else None)
+        as_precise = gram.block_rounding <= gram.rounding
+        state.move(gram, members, beta, K if members is state.active and as_precise else None)
+        self.idle_rounds = 0 if state.moved else self.idle_rounds + 1
         if self.settings.report:
             self.settings.report(state.violation)

@@ -1,175 +1,200 @@
-"""Many small problems in one compiled loop: one for each pair of runs of consecutive points.
+"""Many small problems at once: one for each pair of runs of consecutive points.
 
 One-vs-one on many small classes would otherwise spend its time in Python, and would evaluate each
 class's own block once for every other class.
 """
 
 import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from svmlib.arrays import EPSILON, Floats, Indices
-from svmlib.compiling import compiled, inlined
+from svmlib import parallel
+from svmlib.arrays import EPSILON, Flags, Floats, Indices
 from svmlib.kernels.gram import Gram
-from svmlib.solvers.certificate import Certificate, Solution, shares
+from svmlib.solvers.certificate import shares
+from svmlib.solvers.decomposition import bears_float32
+from svmlib.solvers.pair_loop import most_steps, solve_pairs
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.settings import Settings
-from svmlib.solvers.smo import smo
+from svmlib.solvers.start import Start
 from svmlib.solvers.working_set import survey
+from svmlib.vectorising import MOST_CANDIDATES
 
 #: Past this many points in the mean pair, evaluating all of a block wastes more than is saved.
-MEAN_PAIR = 1100
+MEAN_PAIR = {np.float64: 1100, np.float32: 2000}
 #: The most entries that one call may step over, which keeps Ctrl-C within a second.
-MOST_STEPPING = 6e8
-_STRIP = 128
+MOST_STEPPING = 5e8
+#: In nanoseconds, what a pair's block must cost in float64 for float32 to repay checking it.
+CHECK_COST = 6e5
+#: A batch takes at least this many rows of the matrix, and about this many entries.
+STRIP_ROWS, STRIP_ENTRIES = 128, 2**21
+
+
+@dataclass
+class Solutions:
+    """What a ``Solution`` holds, for many pairs: one entry each, or their points end to end."""
+
+    beta: Floats
+    outputs: Floats
+    doubts: Floats
+    offsets: Floats
+    primals: Floats
+    duals: Floats
+    violations: Floats
+    steps: Floats
+    #: Where this is false, the pair's multipliers are a start for the general solver.
+    converged: Flags
+
+    def restart(self, pair: int, points: slice) -> Start:
+        return Start(self.beta[points], self.outputs[points], float(self.doubts[pair]))
 
 
 class Pairs:
-    """Run ``r`` is the points ``edges[r]:edges[r + 1]``. Pairs go (0, 1), (0, 2), …, (1, 2), …."""
+    """Run ``r`` is the points ``edges[r]:edges[r + 1]``. Pairs go (0, 1), (0, 2), …, (1, 2), ….
 
-    def __init__(self, gram: Gram, edges: Indices) -> None:
-        self.gram, self.edges = gram, edges
-        runs = [np.arange(*ends) for ends in itertools.pairwise(edges.tolist())]
-        self.own = np.concatenate([gram.block(run, run).ravel() for run in runs])
+    SMO runs on the blocks of ``rough``, which is ``gram`` or its float32 twin.
+    """
+
+    def __init__(self, gram: Gram, rough: Gram, edges: Indices) -> None:
+        self.gram, self.rough, self.edges = gram, rough, edges
+        numbers = np.arange(len(edges) - 1)
+        self.firsts, self.seconds = np.array((numbers[:, None] < numbers).nonzero())
+        self.runs = [np.arange(*ends) for ends in itertools.pairwise(edges.tolist())]
+        corners = [0, *itertools.accumulate(len(run) ** 2 for run in self.runs)]
+        self.own, self.corners = np.empty(corners[-1], rough.dtype), np.array(corners)
         self.largest = float(abs(gram.diagonal()).max())
 
-    @staticmethod
-    def suit(edges: Indices, settings: Settings) -> bool:
+        def evaluate(first: int, last: int) -> None:
+            for r, run in enumerate(self.runs[first:last], first):
+                rough.block(run, run, self.own[corners[r] : corners[r + 1]].reshape(len(run), -1))
+
+        parallel.split(evaluate, len(numbers), 1, rough.cost * corners[-1] / len(numbers))
+
+    @classmethod
+    def if_suited(cls, gram: Gram, edges: Indices, settings: Settings) -> "Pairs | None":
+        if settings.method == "interior-point" or settings.max_iter >= 0:
+            return None
         sizes, n = np.sort(edges[1:] - edges[:-1]).tolist(), int(edges[-1])
-        largest = sizes[-1] + sizes[-2]
-        return (
-            settings.method != "interior-point"
-            and settings.max_iter < 0
-            and 2 * n <= MEAN_PAIR * len(sizes)
-            and len(sizes) * largest * _most_steps(largest) <= MOST_STEPPING
-            and 8 * (2 * (sizes[-1] + _STRIP) * n + largest**2) <= settings.room
+        mean, largest = 2 * n / len(sizes), sizes[-1] + sizes[-2]
+        pays = not settings.exact and mean**2 * (gram.cost + 2) > CHECK_COST
+        rough = gram.rough if pays and largest <= MOST_CANDIDATES[32] else gram
+        entries = 2 * (sizes[-1] * n + largest**2 + 2 * STRIP_ROWS * n)
+        fits = np.dtype(rough.dtype).itemsize * entries <= settings.room
+        small = (
+            mean <= MEAN_PAIR[rough.dtype] and largest * most_steps(largest) <= MOST_STEPPING / 5
         )
+        return cls(gram, rough, edges) if fits and small else None
 
     def batches(self) -> list[range]:
-        """The runs that come first in a pair, in groups that are worth a task each."""
-        strips = (self.edges[:-2] // _STRIP).tolist()
-        firsts = [r for r in range(len(strips)) if not r or strips[r] != strips[r - 1]]
-        return [range(*ends) for ends in itertools.pairwise([*firsts, len(strips)])]
+        """The numbers of the pairs, in groups whose :meth:`strip` is worth a task each."""
+        edges, firsts = self.edges, self.firsts
+        if edges[-1] <= STRIP_ROWS:
+            return [range(len(firsts))]
+        heights = (edges[1:] - edges[:-1])[firsts]
+        tall = heights >= STRIP_ROWS
+        bands = np.where(tall, -1 - firsts, edges[firsts] // STRIP_ROWS)
+        parts = tall * (edges[self.seconds] - edges[firsts + 1]) * heights // STRIP_ENTRIES
+        cuts = ((bands[1:] != bands[:-1]) | (parts[1:] != parts[:-1])).nonzero()[0] + 1
+        return [range(*ends) for ends in itertools.pairwise([0, *cuts.tolist(), len(firsts)])]
 
     def strip(self, batch: range) -> Floats:
-        """The block between a batch's points and all points after its first run."""
-        top, left, bottom, right = self.edges[[batch.start, batch.start + 1, batch.stop, -1]]
-        return self.gram.block(np.arange(top, bottom), np.arange(left, right))
+        """The block between the batch's first runs and its second runs."""
+        rows, columns = (
+            np.arange(self.edges[runs[batch[0]]], self.edges[runs[batch[-1]] + 1])
+            for runs in (self.firsts, self.seconds)
+        )
+        return self.rough.block(rows, columns)
 
     def solve(
-        self, batch: range, strip: Floats, problem: DualProblem, bounds: Indices, settings: Settings
-    ) -> list[Solution | None]:
-        """Solve a batch's problems, laid end to end in ``problem`` and cut at ``bounds``.
+        self,
+        batch: range,
+        strip: Floats,
+        problems: Sequence[DualProblem],
+        bounds: Indices,
+        settings: Settings,
+    ) -> list[Solutions]:
+        """Solve ``problems`` that differ only in their boxes, until one is too wide for ``rough``.
 
-        One that this loop cannot certify gives ``None``, and is left to the general solver.
+        In each, the batch's pairs are laid end to end and cut at ``bounds``.
         """
-        count = len(bounds) - 1
-        # Rounding error per unit of the multipliers' sum.
-        rate = (EPSILON + self.gram.rounding) * self.largest
-        if not rate * problem.widest < settings.tol / 100:
-            return [None] * count
-        beta, gradient = problem.start.copy(), problem.linear.copy()
-        offsets, found = np.empty((count, problem.groups)), np.empty((count, 3))
-        blocks = self.own, strip, self.edges, batch.start, batch.stop
-        box = problem.lower, problem.upper, problem.group
-        tol = 1e-12 if settings.exact else 0.9 * settings.tol
-        _solve(*blocks, gradient, beta, *box, tol, problem.finds_margin, offsets, found)
-        machine = np.arange(count).repeat(bounds[1:] - bounds[:-1])
-        parts = *shares(problem, beta, gradient, offsets[machine, problem.group]), abs(beta)
-        duals, gaps, masses = np.add.reduceat(parts, bounds[:-1], axis=1)
-        violations, units, steps = found.T
-        noises = rate * masses
-        good = (
-            violations + noises <= min(0.99 * settings.tol, 100 * tol + settings.tol / 1e6) * units
-        )
-        good &= units > 0
-        figures = np.array([good, duals + gaps, duals, violations, steps, noises]).T.tolist()
+        problems = list(itertools.takewhile(lambda each: self._bears(each, settings), problems))
+        if not problems:
+            return []
+        arrays = np.array([(each.linear, each.start, each.lower, each.upper) for each in problems])
+        # For each point, its gradient and slack. For each pair, its violation, unit and steps.
+        standings = np.empty((len(problems), 2, bounds[-1]))
+        reports = np.empty((len(problems), len(batch), 3))
+        offsets = np.empty((len(problems), len(batch), problems[0].groups))
+        aim = 1e-12 if settings.exact else 0.9 * settings.tol
+        pairs = self.firsts[batch.start : batch.stop], self.seconds[batch.start : batch.stop]
+        blocks = self.own, self.corners, strip, self.edges, *pairs
+        task = bounds, arrays, problems[0].group, aim, problems[0].finds_margin
+        done = 0
+        while done < len(batch):
+            parallel.checkpoint()
+            done = solve_pairs(*blocks, *task, standings, offsets, reports, done, MOST_STEPPING)
+        allowed = min(0.99 * settings.tol, 100 * aim + settings.tol / 1e6)
         return [
-            Solution(
-                beta[first:last],
-                gradient[first:last],
-                thresholds,
-                Certificate(primal, dual, violation, True),
-                int(taken),
-                noise,
-            )
-            if certified
-            else None
-            for (first, last), thresholds, (
-                certified,
-                primal,
-                dual,
-                violation,
-                taken,
-                noise,
-            ) in zip(itertools.pairwise(bounds.tolist()), offsets, figures, strict=True)
+            self._verdicts(batch, bounds, *ends, allowed, settings.trial)
+            for ends in zip(problems, arrays[:, 1], standings, offsets, reports, strict=True)
         ]
 
+    def _bears(self, problem: DualProblem, settings: Settings) -> bool:
+        if self.rough is not self.gram:
+            return bears_float32(problem, self.rough, self.largest**0.5)
+        return (EPSILON + self.gram.rounding) * self.largest * problem.widest < settings.tol / 100
 
-@compiled
-def _solve(
-    own: Floats,
-    strip: Floats,
-    edges: Indices,
-    first_run: int,
-    last_run: int,
-    gradients: Floats,
-    betas: Floats,
-    lowers: Floats,
-    uppers: Floats,
-    groups: Indices,
-    tol: float,
-    finds_margin: bool,
-    offsets: Floats,
-    found: Floats,
-) -> None:
-    """Fills ``found`` with each problem's violation, the unit of its tolerance, and its steps."""
-    corners, widest, largest = np.empty(len(edges), np.intp), 0, 0
-    corners[0] = 0
-    for r in range(len(edges) - 1):
-        size = edges[r + 1] - edges[r]
-        corners[r + 1] = corners[r] + size**2
-        widest, largest = max(widest, size), max(largest, widest + size)
-    room, everyone, m, first = np.empty(largest**2), np.empty(largest, np.intp), 0, 0
-    for k in range(largest):
-        everyone[k] = k
-    for i in range(first_run, last_run):
-        for j in range(i + 1, len(edges) - 1):
-            a, b = edges[i + 1] - edges[i], edges[j + 1] - edges[j]
-            n, top, left = a + b, edges[i] - edges[first_run], edges[j] - edges[first_run + 1]
-            K = room[: n * n].reshape(n, n)
-            for r in range(a):
-                _copy(own[corners[i] + r * a :], K[r][:a])
-                _copy(strip[top + r][left:], K[r][a:])
-            for r in range(b):
-                for c in range(a):
-                    K[a + r, c] = K[c, a + r]
-                _copy(own[corners[j] + r * b :], K[a + r][a:])
-            part = slice(first, first + n)
-            gradient, beta = gradients[part], betas[part]
-            lower, upper, group = lowers[part], uppers[part], groups[part]
-            for r in range(n):
-                if beta[r] != 0:
-                    for c in range(n):
-                        gradient[c] -= beta[r] * K[r, c]
-            urges, slack = np.empty((2 * offsets.shape[1], n)), np.empty(n)
-            steps, unit, violation = 0, 1.0, np.inf
-            for _ in range(4):  # a margin, once seen, may call for a finer tolerance
-                if unit > 0 and violation > tol * unit:
-                    block = K, gradient, beta, lower, upper, group, offsets.shape[1]
-                    steps += smo(*block, 0.9 * tol * unit, _most_steps(n) - steps)
-                    violation = survey(everyone[:n], *block[1:6], offsets[m], urges, slack)[0]
-                    unit = min(1.0, (offsets[m, -1] - offsets[m, 0]) / 2) if finds_margin else 1.0
-            found[m, 0], found[m, 1], found[m, 2] = violation, unit, steps
-            m, first = m + 1, first + n
+    def _verdicts(
+        self,
+        batch: range,
+        bounds: Indices,
+        problem: DualProblem,
+        beta: Floats,
+        standing: Floats,
+        offsets: Floats,
+        report: Floats,
+        allowed: float,
+        trial: bool,
+    ) -> Solutions:
+        """A pair has converged if its violation is ``allowed``, with room for rounding."""
+        (gradient, slack), (violations, units, steps) = standing, report.T
+        pair = np.arange(len(batch)).repeat(bounds[1:] - bounds[:-1])
+        pulls, squared_pulls = np.add.reduceat([abs(beta), beta**2], bounds[:-1], axis=1)
+        doubts = self.largest * self.rough.block_rounding * pulls + EPSILON
 
+        def within(rounding: float) -> Flags:
+            noises = self.largest * (EPSILON * pulls + rounding * np.sqrt(squared_pulls))
+            return (units > 0) & (violations + noises <= allowed * units)
 
-@inlined
-def _most_steps(n: int) -> int:
-    return 4000 + 8 * n
+        if self.rough is not self.gram:  # the same check in float64 as State.refresh makes
+            matters = (beta != 0) | (slack < 2 * doubts[pair])
+            excused = within(self.rough.block_rounding) & trial
+            for m in (~excused).nonzero()[0].tolist():
+                own = np.arange(*bounds[m : m + 2].tolist())
+                self._recompute(batch[m], own, matters, problem.linear, beta, gradient)
+                box = problem.lower, problem.upper, problem.group
+                room = np.empty((2 * problem.groups, len(own))), np.empty(len(own))
+                violations[m] = survey(own, gradient, beta, *box, offsets[m], *room)[0]
+        parts = shares(problem, beta, gradient, offsets[pair, problem.group])
+        duals, gaps = np.add.reduceat(parts, bounds[:-1], axis=1)
+        figures = duals + gaps, duals, violations, steps, within(self.gram.rounding)
+        return Solutions(beta, problem.linear - gradient, doubts, offsets, *figures)
 
-
-@inlined
-def _copy(source: Floats, target: Floats) -> None:
-    for k in range(len(target)):
-        target[k] = source[k]
+    def _recompute(
+        self,
+        pair: int,
+        own: Indices,
+        matters: Flags,
+        linear: Floats,
+        beta: Floats,
+        gradient: Floats,
+    ) -> None:
+        """The gradients that matter, in float64. The pair's points are at the places ``own``."""
+        points = np.concatenate([self.runs[self.firsts[pair]], self.runs[self.seconds[pair]]])
+        chosen = matters[own[0] : own[-1] + 1].nonzero()[0]
+        points, stale = points[chosen], own[chosen]
+        support = beta[stale] != 0
+        outputs = self.gram.apply(beta[stale][support], points[support], points)
+        gradient[stale] = linear[stale] - outputs

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmlib.arrays import Floats, Indices
+from svmlib.arrays import Flags, Floats, Indices
 
 
 @dataclass
@@ -31,21 +31,29 @@ class DualProblem:
         self.widest = float((self.upper - self.lower).max())
 
     def feasible(self, beta: Floats) -> Floats:
-        """A point near ``beta`` that meets the constraints, for a warm start."""
-        beta = np.clip(beta, self.lower, self.upper)
+        """``beta`` itself if it meets the constraints, or else a point near it that does."""
+        if (beta < self.lower).any() or (beta > self.upper).any():
+            beta = np.clip(beta, self.lower, self.upper)
+        crumb = 1e-15 * abs(beta).sum()
         for group in range(self.groups):
             member = self.group == group
+            if abs(self._shortfall(beta, member)) <= crumb:
+                continue
             inside = (self.lower < beta) & (beta < self.upper)
             # Multipliers at a bound tend to stay there, and those at zero most of all.
             for movable in (inside, beta != 0, True):
-                excess = float(self.start[member].sum() - beta[member].sum())
-                bound = self.upper if excess > 0 else self.lower
-                if abs(excess) <= 1e-15 * abs(beta).sum():
+                if abs(shortfall := self._shortfall(beta, member)) <= crumb:
                     break
+                bound = self.upper if shortfall > 0 else self.lower
                 room = np.where(member & movable, abs(bound - beta), 0)
-                shift = fill(np.minimum(room, 2 * abs(excess)), abs(excess))
-                beta = np.where((shift == room) & (room > 0), bound, beta + np.sign(excess) * shift)
+                shift = fill(np.minimum(room, 2 * abs(shortfall)), abs(shortfall))
+                moved = beta + np.sign(shortfall) * shift
+                beta = np.where((shift == room) & (room > 0), bound, moved)
         return beta
+
+    def _shortfall(self, beta: Floats, member: Flags) -> float:
+        difference = self.start - beta
+        return float((difference[member] if self.groups > 1 else difference).sum())
 
 
 def fill(caps: Floats, total: float) -> Floats:

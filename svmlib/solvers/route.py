@@ -5,21 +5,22 @@ import math
 
 import numpy as np
 
-from svmlib.arrays import EPSILON, Floats
+from svmlib.arrays import EPSILON
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.certificate import Certificate, Solution, objectives
 from svmlib.solvers.decomposition import SMALL, Decomposition
 from svmlib.solvers.handover import Handover
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.settings import Settings
+from svmlib.solvers.start import Start
 from svmlib.solvers.state import State
 
 #: Below this many multipliers, the exact finish is always worth its time.
-MODEST = 1000
+MODEST = 900
 
 
 def solve(
-    problem: DualProblem, gram: Gram, settings: Settings, start: Floats | None = None
+    problem: DualProblem, gram: Gram, settings: Settings, start: Start | None = None
 ) -> Solution:
     """Solve ``problem``, from the multipliers ``start`` if given."""
     state = State(problem, gram.diagonal())
@@ -30,18 +31,21 @@ def solve(
     state.problem = _within_precision(problem, state)
     run = Decomposition(state, gram, settings, start)
     newton = Handover(run)
+    exact = settings.exact and (run.n < MODEST or not settings.trial)
     if settings.method == "interior-point":
         newton.take_all()
     elif run.rough is not run.gram:
-        run.descend(run.rough, newton.is_due)
-    elif run.n <= SMALL and settings.exact and not problem.finds_margin:
+        done = run.descend(run.rough, newton.is_due)
+        if done and settings.trial and not exact and run.suffices(run.rough):
+            return _verdict(problem, run, run.rough)
+    elif run.n <= SMALL and exact and not problem.finds_margin:
         run.polish()
     while not run.descend(run.gram, newton.is_due):
         newton.take_over()
     cheap = run.n < MODEST or 8 * state.free < np.count_nonzero(state.beta)
-    if settings.exact and cheap and run.polish():
+    if exact and cheap and run.polish():
         run.descend(run.gram, lambda: False)
-    return _verdict(problem, run)
+    return _verdict(problem, run, run.gram)
 
 
 def _within_precision(problem: DualProblem, state: State) -> DualProblem:
@@ -63,17 +67,18 @@ def _within_precision(problem: DualProblem, state: State) -> DualProblem:
     return dataclasses.replace(problem, lower=lower, upper=upper)
 
 
-def _verdict(problem: DualProblem, run: Decomposition) -> Solution:
+def _verdict(problem: DualProblem, run: Decomposition, gram: Gram) -> Solution:
     """Certify the result against the problem as it was posed."""
     state, tol = run.state, run.tol
-    noise, offsets, reached = state.noise(run.gram, tol / 100), state.offsets, state.violation
+    noise, offsets, reached = state.noise(gram, tol / 100), state.offsets, state.violation
     if problem is not state.problem:
         state.problem, state.offsets = problem, offsets.copy()
         state.survey()
     primal, dual = objectives(problem, state.beta, state.gradient, offsets)
+    if noise > tol / 1e4:  # rounding could then carry either value past the optimum
+        allowance = state.objective_noise(gram)
+        primal, dual = primal + allowance, dual - allowance
     converged = bool(state.violation + noise <= 0.99 * tol)
     certificate = Certificate(primal, dual, state.violation, converged)
     out_of_precision = not converged and (2 * noise >= tol or state.violation > reached)
-    return Solution(
-        state.beta, state.gradient, offsets, certificate, run.steps, noise, out_of_precision
-    )
+    return Solution(state.bequeath(), offsets, certificate, run.steps, noise, out_of_precision)

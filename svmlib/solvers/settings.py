@@ -13,5 +13,8 @@ class Settings:
     method: str = "auto"  # or "smo", or "interior-point"
     #: Whether to go on from ``tol`` to the optimum itself, where that is cheap.
     exact: bool = True
+    #: Whether the model will only be scored on a fold. Then float32 may have the last word, where
+    #: its rounding is far below ``tol``.
+    trial: bool = False
     #: Told the remaining violation after each round.
     report: Callable[[float], None] | None = None

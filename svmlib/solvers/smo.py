@@ -9,17 +9,24 @@ The book prints these functions, so their lines are short.
 
 import numpy as np
 
-from svmlib.arrays import Floats, Indices
-from svmlib.compiling import NOBODY, compiled, index_of, inlined, larger, leader
+from svmlib.arrays import Flags, Floats, Indices
+from svmlib.compiling import compiled, inlined
+from svmlib.vectorising import larger, tag_of, tagged
 
 # fmt: off
 
 
 @inlined
+def negligible(value: float) -> float:
+    """Next to nothing beside ``value``, yet safe to divide by."""
+    real = type(value)
+    return real(1e-14 * abs(value) + np.finfo(real).tiny ** (1 / 3))
+
+
+@inlined
 def curvature(K_ii: float, K_jj: float, K_ij: float) -> float:
     """η. If it is not positive, a floor sends the step to the box."""
-    floor = 1e-14 * abs(K_ii) + 1e-100
-    return max(K_ii + K_jj - 2.0 * K_ij, floor)
+    return larger(K_ii + K_jj - K_ij - K_ij, negligible(K_ii))
 
 
 @inlined
@@ -32,26 +39,27 @@ def settle(value: float, bound: float, t: float) -> float:
 @compiled
 def select_pair(
     K: Floats, diagonal: Floats, gradient: Floats,
-    beta: Floats, lower: Floats, upper: Floats,
+    can_rise: Flags, can_fall: Flags,
 ) -> tuple[int, int, float]:
     """The next pair (i, j), and the largest KKT violation."""
-    # i: the steepest gradient among those free to rise.
-    best = NOBODY
-    for k in range(len(beta)):
-        score = gradient[k] if beta[k] < upper[k] else NOBODY
-        best = leader(best, score, k)
-    i = index_of(best)
-    if i < 0:
+    lowest, zero = np.finfo(K.dtype).min, K.dtype.type(0)
+    # i: the steepest gradient among those that can rise.
+    best = lowest
+    for k in range(len(gradient)):
+        score = gradient[k]
+        best = larger(best, tagged(score if can_rise[k] else lowest, k))
+    i = tag_of(best)
+    if not can_rise[i]:
         return -1, -1, 0.0
-    # j: the partner, free to fall, that promises the most.
-    best, violation = NOBODY, 0.0
-    for k in range(len(beta)):
+    # j: the partner that can fall, and promises the most.
+    best, violation = lowest, zero
+    for k in range(len(gradient)):
         slope = gradient[i] - gradient[k]
-        slope = slope if beta[k] > lower[k] else 0.0
+        slope = slope if can_fall[k] else zero
         eta = curvature(diagonal[i], diagonal[k], K[i, k])
-        best = leader(best, slope * abs(slope) / eta, k)
+        best = larger(best, tagged(slope * abs(slope) / eta, k))
         violation = larger(violation, slope)
-    return i, index_of(best), violation
+    return i, tag_of(best), violation
 
 
 @compiled
@@ -65,8 +73,9 @@ def step_pair(
     t = min(newton, upper[i] - beta[i], beta[j] - lower[j])
     beta[i] = settle(beta[i] + t, upper[i], t)
     beta[j] = settle(beta[j] - t, lower[j], t)
+    length = K.dtype.type(t)  # so that float32 stays float32
     for k in range(len(beta)):
-        gradient[k] -= t * (K[i, k] - K[j, k])
+        gradient[k] -= length * (K[i, k] - K[j, k])
     return t
 
 
@@ -87,17 +96,20 @@ def smo(
 ) -> int:
     """Step, in place, until no pair violates by more than ``tol``. Returns the steps taken."""
     n = len(beta)
-    diagonal, floors, ceilings = np.empty(n), np.empty((groups, n)), np.empty((groups, n))
+    diagonal = np.empty(n, K.dtype)
+    can_rise, can_fall = np.empty((groups, n), np.bool_), np.empty((groups, n), np.bool_)
     for k in range(n):
         diagonal[k] = K[k, k]
         for g in range(groups):  # a group's turn finds all other multipliers unable to move
-            floors[g, k] = lower[k] if group[k] == g else np.inf
-            ceilings[g, k] = upper[k] if group[k] == g else -np.inf
+            can_rise[g, k] = group[k] == g and beta[k] < upper[k]
+            can_fall[g, k] = group[k] == g and beta[k] > lower[k]
     steps = g = rested = 0
     while rested < groups and steps < most_steps:
-        i, j, violation = select_pair(K, diagonal, gradient, beta, floors[g], ceilings[g])
+        i, j, violation = select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
         if violation > tol:
             step_pair(K, gradient, beta, lower, upper, i, j)
+            for k in (i, j):
+                can_rise[g, k], can_fall[g, k] = beta[k] < upper[k], beta[k] > lower[k]
             steps, rested = steps + 1, 0
         else:
             rested += 1

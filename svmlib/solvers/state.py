@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from svmlib.arrays import EPSILON, Floats, Indices
-from svmlib.compiling import compiled
+from svmlib.compiling import brief
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.problem import DualProblem
+from svmlib.solvers.start import Start
 from svmlib.solvers.working_set import select_working_set, survey
+from svmlib.vectorising import plus, unsigned
 
 
 class State:
@@ -36,13 +38,32 @@ class State:
         #: The sum of ``|beta| * lengths``, and of its squares.
         self.pull = self.squared_pull = 0.0
         #: A bound on the error that updates have put in a gradient, per unit of length.
-        self.drift, self.drift_when_fresh = 0.0, np.zeros(n)
+        self.drift = 0.0
+        #: What to add to that for each gradient: less if it was recomputed, more if inherited.
+        self.excess_doubt: Floats = np.zeros(n)
         self.moved, self.turn = n, 0
 
     @property
     def arrays(self) -> tuple[Floats, Floats, Floats, Floats, Indices]:
         problem = self.problem
         return self.gradient, self.beta, problem.lower, problem.upper, problem.group
+
+    @property
+    def doubt(self) -> Floats:
+        """A bound on the error of each gradient."""
+        return self.drift * self.lengths + self.excess_doubt
+
+    def inherit(self, start: Start) -> None:
+        """Take over the multipliers of ``start``, if their outputs come with them."""
+        if start.outputs is not None:
+            self.beta[:] = start.beta
+            self.gradient -= start.outputs
+            self.excess_doubt += start.doubt
+
+    def bequeath(self) -> Start:
+        """What the next solve can :meth:`inherit`. Nothing may be shelved."""
+        linear = self.problem.linear
+        return Start(self.beta, linear - self.gradient, self.doubt + EPSILON * abs(linear))
 
     def survey(self) -> None:
         """Bring the violation, the thresholds and each multiplier's standing up to date."""
@@ -72,17 +93,17 @@ class State:
 
     def move(self, gram: Gram, members: Indices, beta: Floats, K: Floats | None = None) -> None:
         """Give ``members`` new multipliers. ``K`` is their block, if nothing else is active."""
-        change = np.empty(len(members))
+        moved, change = np.empty(len(members), np.intp), np.empty(len(members))
         self.moved, travel, self.pull, self.squared_pull = _replace(
-            self.beta, self.lengths, members, beta, change
+            self.beta, self.lengths, members, beta, moved, change
         )
         self.drift += gram.rounding * travel
         if self.moved:
             if K is None:
-                moved = change.nonzero()[0]
+                moved = moved[: self.moved]
                 outputs = gram.apply(change[moved], members[moved], self.active)
             else:
-                outputs = change.astype(K.dtype) @ K
+                outputs = change.astype(K.dtype, copy=False) @ K
             self.gradient[self.active if self.shelves else ...] -= outputs
         self.survey()
 
@@ -107,43 +128,52 @@ class State:
         Those are the support vectors', which give the objective, and any that the error could
         carry into a violation. Nothing may be shelved.
         """
-        if self.drift * self.longest <= negligible:
+        doubt = self.doubt
+        if doubt.max() <= negligible:
             return False
-        doubt = (self.drift - self.drift_when_fresh) * self.lengths
         matters = (self.slack < doubt + doubt[self.slack <= 0].max(initial=0)) | (self.beta != 0)
         stale = (matters & (doubt > negligible)).nonzero()[0]
         if not len(stale):
             return False
         # Many steps also leave their rounding in the sums.
-        self.move(gram, self.everyone, self.problem.feasible(self.beta))
-        support = self.beta.nonzero()[0]
+        if (beta := self.problem.feasible(self.beta)) is not self.beta:
+            self.move(gram, self.everyone, beta)
+        support = (self.beta != 0).nonzero()[0]
         outputs = gram.apply(self.beta[support], support, stale)
         self.gradient[stale] = self.problem.linear[stale] - outputs
-        self.drift_when_fresh[stale] = self.drift
+        self.excess_doubt[stale] = -self.drift * self.lengths[stale]
         self.survey()
         return True
 
     def noise(self, gram: Gram, matters_above: float = math.inf) -> float:
         """The rounding error to expect in a gradient that is near the threshold, however fresh."""
-        rate = EPSILON * self.pull + gram.rounding * math.sqrt(self.squared_pull)
+        rate = self._error_per_length(gram)
         if rate * self.longest <= matters_above:
             return rate * self.longest
         errors = rate * self.lengths[self.active]
         return float(errors[self.slack <= errors].max(initial=0))
 
+    def objective_noise(self, gram: Gram) -> float:
+        """The rounding error to allow for in the objective."""
+        # Against exact arithmetic, errors reach about a tenth of this product.
+        return self._error_per_length(gram) * math.sqrt(self.squared_pull) / 4
 
-@compiled
+    def _error_per_length(self, gram: Gram) -> float:
+        return EPSILON * self.pull + gram.rounding * math.sqrt(self.squared_pull)
+
+
+@brief
 def _replace(
-    beta: Floats, lengths: Floats, members: Indices, new: Floats, change: Floats
+    beta: Floats, lengths: Floats, members: Indices, new: Floats, moved: Indices, change: Floats
 ) -> tuple[int, float, float, float]:
-    moved, travel, pull, squared_pull = 0, 0.0, 0.0, 0.0
+    """Lists the places in ``members`` that ``moved``, and counts them."""
+    count, travel, pull, squared_pull = 0, 0.0, 0.0, 0.0
     for k in range(len(members)):
-        v = members[k]
-        change[k], beta[v] = new[k] - beta[v], new[k]
-        moved, travel = moved + (change[k] != 0), travel + abs(change[k]) * lengths[v]
-    for v in range(len(beta)):
-        pull, squared_pull = (
-            pull + abs(beta[v]) * lengths[v],
-            squared_pull + (beta[v] * lengths[v]) ** 2,
-        )
-    return moved, travel, pull, squared_pull
+        v = unsigned(members[k])
+        change[k], beta[v], moved[count] = new[k] - beta[v], new[k], k
+        count += change[k] != 0
+        travel += abs(change[k]) * lengths[v]
+    for k in range(len(beta)):
+        size = abs(beta[k]) * lengths[k]
+        pull, squared_pull = plus(pull, size), plus(squared_pull, size * size)
+    return count, travel, pull, squared_pull

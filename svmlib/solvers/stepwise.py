@@ -21,7 +21,7 @@ def second_order(
     """The steepest gradient, and the partner that promises the largest gain."""
     diagonal = K.diagonal().copy()
     while True:
-        i, j, violation = select_pair(K, diagonal, gradient, beta, lower, upper)
+        i, j, violation = select_pair(K, diagonal, gradient, beta < upper, beta > lower)
         if violation <= tol:
             return
         yield i, j

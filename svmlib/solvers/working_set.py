@@ -3,10 +3,14 @@
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import NOBODY, compiled, inlined, larger
+from svmlib.compiling import brief, inlined
+from svmlib.vectorising import larger, unsigned
+
+#: The urge of a multiplier that cannot move that way. It is finite, so that it can be multiplied.
+BLOCKED = -1e300
 
 
-@compiled
+@brief
 def survey(
     active: Indices,
     gradient: Floats,
@@ -29,17 +33,20 @@ def survey(
         slack[k] = np.inf
     for g in range(len(offsets)):
         up, down = urges[2 * g], urges[2 * g + 1]
-        top, bottom, total, free = NOBODY, NOBODY, 0.0, 0
+        top, bottom, total, free = BLOCKED, BLOCKED, 0.0, 0
         for k in range(len(active)):
-            v = np.uintp(active[k])  # unsigned, to spare the test for a negative index
+            v = unsigned(active[k])
             rises = (beta[v] < upper[v]) & (group[v] == g)
             falls = (beta[v] > lower[v]) & (group[v] == g)
-            up[k], down[k] = gradient[v] + NOBODY * (not rises), NOBODY * (not falls) - gradient[v]
+            up[k], down[k] = (
+                gradient[v] + BLOCKED * (not rises),
+                BLOCKED * (not falls) - gradient[v],
+            )
             top, bottom = larger(top, up[k]), larger(bottom, down[k])
             total += gradient[v] * (rises & falls)
             free += rises & falls
         violation, all_free = max(violation, top + bottom), all_free + free
-        top, bottom = (top if top > NOBODY else -bottom), (-bottom if bottom > NOBODY else top)
+        top, bottom = (top if top > BLOCKED else -bottom), (-bottom if bottom > BLOCKED else top)
         # With none free, any threshold between the two ends is optimal.
         offsets[g] = total / free if free else (top + bottom) / 2
         for k in range(len(active)):
@@ -50,7 +57,7 @@ def survey(
     return violation, all_free, idle
 
 
-@compiled
+@brief
 def select_working_set(
     active: Indices,
     urges: Floats,
@@ -79,7 +86,7 @@ def select_working_set(
     for end in range(len(urges)):
         places, urge = first // (len(urges) - end), urges[end]
         for k in range(places):
-            scores[k], heap[k] = NOBODY, -1
+            scores[k], heap[k] = BLOCKED, -1
         for k in range(len(active)):
             if urge[k] > scores[0] and not taken[active[k]]:
                 _replace_least(scores, heap, places, urge[k], active[k])

@@ -1,6 +1,9 @@
 """Problems on which SVM solvers are known to hang, or to be silently wrong."""
 
+import warnings
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -232,3 +235,44 @@ def test_too_many_features_are_refused():
 def test_a_dense_system_too_large_is_refused():
     with pytest.raises(ValueError, match="Raise cache_size"):
         SVC(solver="interior-point").fit(*simulate("SVC", 20_000))
+
+
+@pytest.mark.parametrize("scale", [1e3, 1e5, 3e5, 1e6])
+def test_the_certificate_brackets_the_optimum_even_where_rounding_is_large(scale):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(300, 2)) * scale, random.integers(2, size=300)
+    reached = svmlib.LinearSVC(loss="hinge", tol=1e-8).fit(X, y).certificate_
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        found = svmlib.SVC(kernel="linear").fit(X, y).certificate_
+    assert found.dual <= reached.primal and reached.dual <= found.primal
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("weight", [1e-200, 1e12])
+def test_a_common_weight_only_scales_a_one_class_model(weight):
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    plain, scaled = (svmlib.OneClassSVM().fit(X, sample_weight=[w] * 100) for w in (1, weight))
+    assert_allclose(scaled.decision_function(X) / weight, plain.decision_function(X), atol=1e-7)
+
+
+@pytest.mark.parametrize("model", [svmlib.SVC(), svmlib.LinearSVC()])
+def test_whole_amounts_taken_for_classes_get_a_warning(model):
+    with pytest.warns(UserWarning, match="regression problem"):
+        model.fit(np.eye(30), 100 * np.arange(30))
+
+
+def test_an_asymmetric_part_of_a_kernel_is_noticed():
+    class Lopsided(svmlib.kernels.Kernel):
+        def __call__(self, X, Z):
+            return X @ Z.T + X[:, :1]
+
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    with pytest.warns(UserWarning, match="not symmetric"):
+        svmlib.SVC(kernel=svmlib.kernels.RBF() + 2 * Lopsided()).fit(X, X[:, 0] > 0)
+
+
+def test_a_column_of_text_is_named():
+    frame = pd.DataFrame({"size": [1.0, 2.0], "town": ["Ely", "Rye"]})
+    with pytest.raises(ValueError, match=r"strings where numbers.*\['town'\]"):
+        svmlib.SVC().fit(frame, [0, 1])

@@ -144,6 +144,6 @@ def test_sigmoid_minimises_platts_loss():
 
 def test_folds_are_stratified_and_hold_each_row_out_once():
     copies = np.array([1, 1, 1, 7, 1, 1, 2, 1])
-    held = deal(copies, np.array([0, 4, 8]), seed=3)
+    held = deal(copies, np.array([0, 4, 8]), seed=3).held_out
     assert_allclose(held.sum(axis=0), 1)
     assert_allclose(np.add.reduceat(held * copies, [0, 4], axis=1), [[2, 1]] * 5)

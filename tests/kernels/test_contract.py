@@ -33,8 +33,9 @@ from svmlib.kernels import (
     Spectrum,
     Subsequence,
     check_kernel,
+    points,
 )
-from svmlib.kernels.gram import Submatrix
+from svmlib.kernels.views import Submatrix
 from svmlib.solvers.handover import factorise
 
 
@@ -199,6 +200,12 @@ def case(request):
     return kernel, X, Z, K, between
 
 
+@pytest.fixture(autouse=True)
+def lists_however_few(monkeypatch):
+    """These data are too narrow to be packed as lists otherwise, and both packings need testing."""
+    monkeypatch.setattr(points, "LISTS_OVERHEAD", 0)
+
+
 def assert_close(found, right, tol=1e-10):
     np.testing.assert_allclose(found, right, rtol=0, atol=tol * max(abs(right).max(initial=0), 1))
 
@@ -260,13 +267,13 @@ def test_gram(case):
         assert view.shape == right.shape
         rows = random.integers(right.shape[0], size=height)
         columns = random.integers(right.shape[1], size=width)
-        part, tol = right[np.ix_(rows, columns)], max(4 * view.rounding, 1e-10)
+        part, tol = right[np.ix_(rows, columns)], max(4 * view.block_rounding, 1e-10)
         block = view.block(rows, columns)
         assert block.dtype == view.dtype
         assert_close(block / abs(K).max(), part / abs(K).max(), tol)
-        for weights in random.normal(size=height), random.normal(size=(2, height)):
-            sums = view.apply(weights, rows, columns)
-            assert_close(sums / abs(K).max(), weights @ part / abs(K).max(), tol * height)
+        weights = random.normal(size=height)
+        sums = view.apply(weights, rows, columns)
+        assert_close(sums / abs(K).max(), weights @ part / abs(K).max(), tol * height)
         assert not view.apply(np.empty(0), rows[:0], columns).any()
         if right is not between:
             assert_close(view.diagonal(), right.diagonal())

@@ -1,8 +1,8 @@
 """Cross-validating a grid: each γ's Gram matrix serves every fold, and each fold runs along C."""
 
-import contextlib
 import copy
 import functools
+import itertools
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -15,14 +15,20 @@ from sklearn.utils.metaestimators import _safe_split
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
+from svmlib.estimators.expansion import MOST_HELD, Expansion
 from svmlib.estimators.progress import Progress
+from svmlib.estimators.tuning.held_out import answering, stacked
 from svmlib.estimators.tuning.path import fits
-from svmlib.estimators.tuning.shared_gram import SharedGram, answering, share_gram
+from svmlib.estimators.tuning.shared_gram import SharedGram, share_gram
 
 #: One fit's times, scores and convergence, under the keys that scikit-learn's searches use.
 Record = dict[str, Any]
 #: The numbers of a model and of a split.
 Task = tuple[int, int]
+
+
+def _cut(numbers: range, size: int) -> list[range]:
+    return [numbers[first : first + size] for first in range(0, len(numbers), size)]
 
 
 @dataclass
@@ -45,24 +51,33 @@ class Folds:
 
     def records(self) -> dict[Task, list[Record]]:
         """For each model and split, one record for each C."""
-        tasks = [(m, s) for m in range(len(self.models)) for s in range(len(self.splits))]
-        size, workers = len(self.splits), parallel.worker_count()
-        if remote := parallel.elsewhere():
+        models, splits = range(len(self.models)), range(len(self.splits))
+        workers = parallel.worker_count()
+        if parallel.elsewhere():
             # Each job computes its own matrix, so a γ is cut up only to keep the workers busy.
-            size = math.ceil(size / math.ceil(workers / len(self.models)))
-            runs = [
-                tasks[m * len(self.splits) :][: len(self.splits)] for m in range(len(self.models))
-            ]
+            size = math.ceil(len(splits) / math.ceil(workers / len(models)))
+            jobs = [[(m, s) for s in some] for m in models for some in _cut(splits, size)]
+            done = parallel.fan_out(self._run, jobs)
         else:
-            matrices = self.models[0]._settings().room // (8 * len(self.codes) ** 2)
-            size, runs = size * int(np.clip(matrices, 1, workers)), [tasks]
-        jobs = [run[first : first + size] for run in runs for first in range(0, len(run), size)]
-        done = parallel.fan_out(self._run, jobs) if remote else map(self._run, jobs)
+            # The folds of one γ would leave threads idle, so matrices may take twice cache_size.
+            matrices = 2 * self.models[0]._settings().room // (8 * len(self.codes) ** 2)
+            size = int(min(max(matrices, 2), workers))
+            jobs = [list(itertools.product(some, splits)) for some in _cut(models, size)]
+            done = [self._run(job) for job in jobs]
         return {task: records for job in done for task, records in job.items()}
+
+    @functools.cached_property
+    def _groups(self) -> Indices:
+        """A number for each row that sorts by class, and then by the split that holds it out."""
+        holder = np.zeros(len(self.codes), np.intp)
+        for s, (_, test) in enumerate(self.splits):
+            holder[test] = s
+        return self.codes * len(self.splits) + holder
 
     def _run(self, tasks: list[Task]) -> dict[Task, list[Record]]:
         numbers = sorted({m for m, _ in tasks})
-        grams = {m: share_gram(self.models[m], self.samples, self.codes) for m in numbers}
+        grams = {m: share_gram(self.models[m], self.samples, self._groups) for m in numbers}
+        tasks = tasks[::-1]  # grids mostly rise, and a large γ is slow: it should not come last
         # A fold's pairs of classes stay here, beside the matrix that they read.
         with joblib.parallel_config(backend="threading"):
             done = parallel.share(lambda task: self._fold(*task, grams[task[0]]), tasks)
@@ -80,22 +95,39 @@ class Folds:
         if self.weights is not None:
             weights = self.weights[train]
             options = {"sample_weight": self.weights[test]} if self.scores_are_weighted else {}
-        lender = functools.partial(gram.lend, train) if gram else None
+        fold = functools.partial(gram.lend, train) if gram else lambda data: None
         records = []
         try:
-            for fitted in fits(model, X_train, y_train, weights, self.Cs, lender):
-                before = time.perf_counter()
-                with contextlib.ExitStack() as stack:
-                    if gram:
-                        stored = functools.partial(gram.evaluate, fitted, train, test)
-                        stack.enter_context(answering(fitted, X, stored))
-                    score = self.scorer(fitted, X, y, **options)
-                spent, found = time.perf_counter() - before, fitted.certificate_
-                records.append({"test_scores": score, "score_time": spent, "certificate": found})
+            path = list(fits(model, X_train, y_train, weights, self.Cs, fold))
+            fitted = time.perf_counter()
+            for each, values in zip(path, self._values(path, train, test, gram), strict=True):
+                with answering(each, X, values):
+                    score = self.scorer(each, X, y, **options)
+                records.append({"test_scores": score, "certificate": each.certificate_})
         except Exception as error:
+            if isinstance(error, AttributeError) and "predict_proba" in str(error):
+                error.add_note("This scoring needs probability=True.")
             error.add_note(f"This happened in split {s} of the cross-validation.")
             raise
-        fitting = time.perf_counter() - started - sum(each["score_time"] for each in records)
+        seconds = {"fit_time": fitted - started, "score_time": time.perf_counter() - fitted}
         if report := self.bar.reporter():
             report(max(each["certificate"].kkt_violation for each in records))
-        return [each | {"fit_time": fitting / len(records)} for each in records]
+        shares = {name: total / len(records) for name, total in seconds.items()}
+        return [each | shares for each in records]
+
+    def _values(
+        self, path: list[Any], train: Indices, test: Indices, gram: SharedGram | None
+    ) -> Sequence[Floats | None]:
+        """Each model's values at the held-out rows, unless they are too many to hold."""
+        kernel = path[0].kernel_
+        if len(test) * len(path) * len(path[0].intercept_) > 8 * MOST_HELD or not len(test):
+            return [None] * len(path)
+        support, weights, intercepts = stacked(path)
+        support = train[support]
+        if gram:
+            values = gram.evaluate(support, weights, intercepts, test)
+        else:
+            vectors = None if isinstance(kernel, str) else self.samples[support]
+            expansion = Expansion(kernel, vectors, support, weights, intercepts, balanced=True)
+            values = expansion(self.samples[test])
+        return np.hsplit(values, len(path))

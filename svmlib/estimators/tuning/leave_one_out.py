@@ -13,9 +13,12 @@ from svmlib.arrays import Floats, Indices
 from svmlib.estimators.inputs import check_labels, check_targets
 from svmlib.estimators.svc import SVC
 from svmlib.estimators.svr import SVR
+from svmlib.estimators.tuning.held_out import answering
 from svmlib.estimators.tuning.path import unfitted
-from svmlib.estimators.tuning.shared_gram import WholeGram, answering, worth_storing
-from svmlib.kernels.gram import Gram, Submatrix
+from svmlib.kernels.gram import Gram
+from svmlib.kernels.views import Submatrix
+from svmlib.solvers.cache import stored
+from svmlib.solvers.start import Start
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,7 @@ def leave_one_out(model: SVC | SVR, X: Any, y: Any, sample_weight: Any = None) -
             ConvergenceWarning,
             stacklevel=2,
         )
-    with answering(fitted, X, lambda then: then(values)):
+    with answering(fitted, X, values):
         predictions = fitted.predict(X)
         decision_values = fitted.decision_function(X) if classifies else predictions
     return HeldOut(predictions, decision_values, len(converged), fitted)
@@ -133,7 +136,7 @@ class _Refits:
 
     def __init__(self, model: Any, gram: Gram, y: Floats, weights: Floats, beta: Floats) -> None:
         self.formulation, self.settings = model._formulation(), model._settings()
-        self.gram = WholeGram(gram) if worth_storing(gram, self.settings.room) else gram
+        self.gram = stored(gram, self.settings.room) or gram
         self.settings.room /= parallel.cores()
         self.y, self.weights, self.beta = y, weights, beta
         self.classifies = isinstance(model, SVC)
@@ -158,7 +161,7 @@ class _Refits:
         kept = weights.nonzero()[0]
         seed = np.clip(self.beta[kept], *np.outer([-1, 1], self.formulation.C * weights[kept]))
         machine = self.formulation.fit(
-            Submatrix(self.gram, kept), self.y[kept], weights[kept], self.settings, seed
+            Submatrix(self.gram, kept), self.y[kept], weights[kept], self.settings, Start(seed)
         )
         value = self.gram.apply(machine.coefficients, kept, np.array([point]))[0]
         return value + machine.intercept, machine.certificate.converged

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from svmlib.estimators.base import Lender
 from svmlib.estimators.inputs import check_targets
+from svmlib.estimators.kernel_machine import Fold
 from svmlib.estimators.svc import SVC
 from svmlib.estimators.svr import SVR
 
@@ -74,9 +74,9 @@ def fits(
     y: Any,
     sample_weight: Any,
     Cs: Sequence[float],
-    lender: Lender | None = None,
+    fold: Fold | None = None,
 ) -> Iterator[Any]:
     """Copies of an unfitted ``model``, fitted at each of the rising ``Cs``."""
     X, weights = model._check(X, sample_weight)
     y = check_targets(y, len(weights)) if isinstance(model, SVR) else y
-    return model._fits(X, y, weights, Cs, lender)
+    return model._fits(X, y, weights, Cs, fold)

@@ -3,20 +3,18 @@
 import time
 import warnings
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import get_scorer_names
-from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.utils import get_tags, indexable
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from svmlib import parallel
-from svmlib.arrays import Floats, Samples
-from svmlib.estimators.base import KernelMachine, whole_or_nothing
+from svmlib.arrays import Floats, Indices, Samples
+from svmlib.estimators.base import Estimator, whole_or_nothing
 from svmlib.estimators.inputs import (
     check_labels,
     check_samples,
@@ -29,6 +27,9 @@ from svmlib.estimators.progress import progress
 from svmlib.estimators.tuning.folds import Folds, Record
 from svmlib.estimators.tuning.path import check_Cs, unfitted
 from svmlib.kernels.base import Kernel
+
+if TYPE_CHECKING:
+    from svmlib.estimators.tuning.scoring import Scoring
 
 #: Parameters of the base estimator that the search sets itself.
 SEARCHED = ("C", "gamma", "warm_start")
@@ -44,7 +45,7 @@ def search_constraints(kind: Any) -> dict[str, Any]:
         "Cs": [_COUNT, "array-like"],
         "gammas": [_COUNT, "array-like", None],
         "cv": ["cv_object"],
-        "scoring": [StrOptions(set(get_scorer_names())), callable, list, tuple, dict, None],
+        "scoring": [str, callable, list, tuple, dict, None],
         "refit": ["boolean", str, callable],
     }
 
@@ -53,6 +54,11 @@ def _spread(centre: float, reach: float, count: int) -> list[float]:
     """Values from ``centre / reach`` to ``centre * reach``, in equal ratios."""
     powers = np.linspace(-1, 1, count) if count > 1 else [0]
     return [float(f"{centre * reach**power:.6g}") for power in powers]
+
+
+def _kernels(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """The grid's settings of the kernel: one for each γ, or else a single empty one."""
+    return [{name: value} for name in grid if name != "C" for value in grid[name]] or [{}]
 
 
 class KernelSearch(BaseEstimator):
@@ -67,7 +73,7 @@ class KernelSearch(BaseEstimator):
     kernel: Any
     n_jobs: int | None
 
-    _store: Any = KernelMachine._store
+    _store: Any = Estimator._store
 
     def _estimator(self) -> Any:
         names = self._kind._get_param_names()
@@ -95,39 +101,44 @@ class KernelSearch(BaseEstimator):
         X, grid = indexable(X)[0], self._grid(estimator, samples, y, weights)
         if self.kernel == "precomputed":
             X = samples  # a frame or a list cannot be cut by rows and columns at once
-        # scikit-learn's own search is never run. It lends its scorers, layout and tie-breaking.
-        layout = GridSearchCV(estimator, grid, scoring=self.scoring, refit=self.refit)
-        scorer, metric = layout._get_scorers()
-        splitter, rows = check_cv(self.cv, y, classifier=is_classifier(self)), np.arange(len(y))
-        splits = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
-        if not splits:
-            raise ValueError("cv gave no splits. A generator of them can be used only once.")
-        kernels = list(ParameterGrid({name: grid[name] for name in grid if name != "C"}))
-        models = [clone(estimator).set_params(verbose=False, **each) for each in kernels]
+        scoring, splits = self._scoring(self.refit), self._splits(X, y, groups)
+        models = [clone(estimator).set_params(verbose=False, **each) for each in _kernels(grid)]
         for model in models:
             model._check(X, None)  # a kernel may need the names of the columns
         Cs, places = np.unique(grid["C"], return_inverse=True)
         given = None if sample_weight is None else weights
-        weighted = given is not None and layout._check_scorers_accept_sample_weight()
+        weighted = given is not None and scoring.takes_weights()
         with parallel.threads(self.n_jobs), progress(self, len(models) * len(splits)) as bar:
             data = X, samples, y, codes, given, splits
-            found = Folds(models, Cs.tolist(), *data, scorer, weighted, bar).records()
+            found = Folds(models, Cs.tolist(), *data, scoring.for_folds, weighted, bar).records()
         # The folds come in the order of γ and then split, for each C, as GridSearchCV lists them.
         records = [found[task][place] for place in places for task in sorted(found)]
         self._warn_unless_converged(records)
         self.n_splits_ = len(splits)
-        self.cv_results_ = layout._format_results(list(ParameterGrid(grid)), len(splits), records)
+        self.cv_results_ = scoring.results(grid, records)
         self.multimetric_ = isinstance(records[0]["test_scores"], dict)
-        if self.multimetric_:
-            layout._check_refit_for_multimetric(records[0]["test_scores"])
-            metric = self.refit
         if self.refit or not self.multimetric_:
-            self._choose(layout, metric)
+            self._choose(scoring)
         if self.refit:
             started = time.perf_counter()
             self.best_estimator_ = estimator.set_params(**self.best_params_).fit(X, y, given)
             self.refit_time_ = time.perf_counter() - started
         return self
+
+    # These two import late, for scikit-learn's searches would add a tenth to `import svmlib`.
+    def _scoring(self, refit: Any) -> "Scoring":
+        from svmlib.estimators.tuning.scoring import Scoring
+
+        return Scoring(self._estimator(), self.scoring, refit)
+
+    def _splits(self, X: Any, y: Any, groups: Any) -> list[tuple[Indices, Indices]]:
+        from sklearn.model_selection import check_cv
+
+        splitter, rows = check_cv(self.cv, y, classifier=is_classifier(self)), np.arange(len(y))
+        splits = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+        if not splits:
+            raise ValueError("cv gave no splits. A generator of them can be used only once.")
+        return splits
 
     def _grid(self, estimator: Any, X: Samples, y: Any, weights: Floats) -> dict[str, list[Any]]:
         Cs, gammas, kernel = self.Cs, self.gammas, self.kernel
@@ -167,12 +178,12 @@ class KernelSearch(BaseEstimator):
                 stacklevel=4,
             )
 
-    def _choose(self, layout: Any, metric: Any) -> None:
+    def _choose(self, scoring: "Scoring") -> None:
         results = self.cv_results_
-        self.best_index_ = layout._select_best_index(self.refit, metric, results)
+        self.best_index_ = scoring.best_index(results)
         self.best_params_ = results["params"][self.best_index_]
         if not callable(self.refit):
-            self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
+            self.best_score_ = results[f"mean_test_{scoring.metric}"][self.best_index_]
             if np.isnan(self.best_score_):
                 raise ValueError(
                     "Every mean score is NaN, so there is no best model. The score is undefined on "
@@ -198,9 +209,7 @@ class KernelSearch(BaseEstimator):
     def scorer_(self) -> Any:
         """The scorer, or a dictionary of them. Made anew, so that no pickle holds one."""
         check_is_fitted(self)
-        layout = GridSearchCV(self._estimator(), {}, scoring=self.scoring, refit=False)
-        scorer, _ = layout._get_scorers()
-        return getattr(scorer, "_scorers", scorer)
+        return self._scoring(refit=False).scorers
 
     def predict(self, X: Any) -> Any:
         """The best model's predictions."""

@@ -21,10 +21,10 @@ class SVCCV(ClassifierMixin, KernelSearch):
         \operatorname{score}\bigl(f^{(-j)}_{C, \gamma},\ \text{fold } j\bigr)
 
     The results are those of ``GridSearchCV(SVC(), {"C": Cs, "gamma": gammas})``, to within
-    ``tol``. Each fold is warm-started along C. If the Gram matrix fits in ``cache_size``
-    (:math:`8n^2` bytes), it is computed once for each γ, and serves every fit and every held-out
-    prediction. Under a joblib backend such as Dask's, the work goes to its workers. A fit or a
-    scorer that fails raises its error.
+    ``tol``. Each fold is warm-started along C. If the Gram matrix fits in ``cache_size``, at four
+    bytes an entry, it is computed once for each γ, and serves every fold. A search keeps up to twice
+    ``cache_size`` of them. Under a joblib backend such as Dask's, the work goes to its workers. A
+    fit or a scorer that fails raises its error.
 
     Derived in :ref:`chapter-tuning`.
 
@@ -54,7 +54,7 @@ class SVCCV(ClassifierMixin, KernelSearch):
     best_params_, best_score_, best_index_
         The winner, its mean score, and its place in ``cv_results_``. The first listed wins a tie.
     cv_results_ : dict
-        Laid out and ordered as ``GridSearchCV``'s. A fold's fit time is shared evenly among the Cs.
+        Laid out and ordered as ``GridSearchCV``'s. A fold's times are shared evenly among the Cs.
     best_estimator_ : SVC
         The refitted model. Its attributes, such as ``certificate_``, are the search's too.
     n_splits_, scorer_, multimetric_, refit_time_

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from svmlib.arrays import EPSILON, Floats
-from svmlib.compiling import compiled, larger, plus
+from svmlib.compiling import compiled
 from svmlib.solvers.certificate import Certificate
 from svmlib.solvers.linear.matrix import combination, times
 from svmlib.solvers.linear.problem import CRUMB, Losses, Problem, allowed
+from svmlib.vectorising import larger, plus
 
 ROUNDING = 8 * EPSILON
 

@@ -10,11 +10,12 @@ import math
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import compiled, larger
+from svmlib.compiling import compiled
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.certificate import Solution, certify
 from svmlib.solvers.linear.matrix import SLICE, Matrix, add, combination, dot
 from svmlib.solvers.linear.problem import Losses, Problem, Settings, allowed
+from svmlib.vectorising import larger
 
 #: Stepping a little past each coordinate's optimum saves about a sixth of the sweeps.
 OVERSHOOT = 1.2

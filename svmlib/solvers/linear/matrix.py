@@ -12,9 +12,10 @@ import numpy as np
 from numba import uintp
 
 from svmlib.arrays import Floats, Indices, Samples
-from svmlib.compiling import compiled, inlined, plus
+from svmlib.compiling import compiled, inlined
 from svmlib.kernels.points import Layout
 from svmlib.kernels.rows import as_rows
+from svmlib.vectorising import plus
 
 BLOCK = 256  # rows in one BLAS product
 #: Entries read between two chances to interrupt: about a tenth of a second.

@@ -11,12 +11,13 @@ from typing import TypeAlias
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import compiled, larger
+from svmlib.compiling import compiled
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.certificate import Solution, certify
 from svmlib.solvers.linear.matrix import Matrix, accumulate, combination, times
 from svmlib.solvers.linear.problem import Problem, Settings
 from svmlib.solvers.linear.smooth import Smooth, respond
+from svmlib.vectorising import larger
 
 #: Takes up to so many steps on a smooth problem. Returns how many, and whether they sufficed.
 Descent: TypeAlias = Callable[[Matrix, Smooth, int], tuple[int, bool]]

@@ -7,9 +7,10 @@ Between steps few rows change piece, and the Hessian is updated from those alone
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import compiled, larger, plus
+from svmlib.compiling import compiled
 from svmlib.solvers.linear.matrix import Matrix, accumulate, accumulate_outer, times
 from svmlib.solvers.linear.smooth import ENOUGH, Smooth, lent_curvature, line_search, respond
+from svmlib.vectorising import larger, plus
 
 
 @compiled

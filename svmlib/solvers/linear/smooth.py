@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import compiled, inlined, larger, plus
+from svmlib.compiling import compiled, inlined
+from svmlib.vectorising import larger, plus
 
 #: A round ends when a step gains less than this part of what the round has gained.
 ENOUGH = 0.05

@@ -1,0 +1,67 @@
+"""Many binary machines as arrays. An object for each would cost more than a small pair's fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from itertools import chain
+
+import numpy as np
+
+from svmlib.arrays import Floats, Indices
+from svmlib.estimators.formulations import Formulation, Machine
+from svmlib.solvers.certificate import Certificate
+from svmlib.solvers.pairs import Solutions
+
+
+@dataclass
+class Bank:
+    """One entry for each :class:`Machine`, but their ``coefficients`` are laid end to end."""
+
+    coefficients: Floats
+    intercepts: Floats
+    caps: Floats
+    steps: Indices
+    certificates: list[Certificate]
+    #: The slope and offset of each machine's sigmoid, if they are calibrated.
+    sigmoids: list[tuple[float, float]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, machines: Sequence[Machine]) -> "Bank":
+        return cls(
+            np.concatenate([machine.coefficients for machine in machines]),
+            np.array([machine.intercept for machine in machines]),
+            np.array([machine.cap for machine in machines]),
+            np.array([machine.steps for machine in machines]),
+            [machine.certificate for machine in machines],
+        )
+
+    @classmethod
+    def read(cls, found: Solutions, formulation: Formulation, sizes: Indices) -> "Bank":
+        """The machines of pairs of these ``sizes``."""
+        factors, caps = (np.full(len(sizes), each) for each in formulation.scale(found.offsets))
+        values = (value * factors * factors for value in (found.primals, found.duals))
+        figures = *values, found.violations * factors
+        columns = (column.tolist() for column in (*figures, found.converged))
+        return cls(
+            found.beta * factors.repeat(sizes),
+            (found.offsets[:, 0] + found.offsets[:, -1]) / 2 * factors,
+            caps,
+            found.steps.astype(np.intp),
+            list(map(Certificate, *columns)),
+        )
+
+    @classmethod
+    def joined(cls, banks: Sequence["Bank"]) -> "Bank":
+        if len(banks) == 1:
+            return banks[0]
+        *arrays, certificates, sigmoids = (
+            [getattr(bank, each.name) for bank in banks] for each in fields(cls)
+        )
+        coefficients, intercepts, caps, steps = map(np.concatenate, arrays)
+        lists = list(chain(*certificates)), list(chain(*sigmoids))
+        return cls(coefficients, intercepts, caps, steps, *lists)
+
+    def improve(self, m: int, points: slice, machine: Machine) -> None:
+        """Replace machine ``m`` by one that went on from it."""
+        self.coefficients[points], self.certificates[m] = machine.coefficients, machine.certificate
+        self.intercepts[m], self.caps[m] = machine.intercept, machine.cap
+        self.steps[m] += machine.steps

@@ -1,0 +1,189 @@
+"""What the five kernel estimators share: from checked input to fitted attributes, and back."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from svmlib import parallel
+from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense
+from svmlib.estimators.base import POSITIVE, Estimator
+from svmlib.estimators.continuation import follow
+from svmlib.estimators.expansion import Expansion, normals, remembered, widened
+from svmlib.estimators.formulations import Formulation
+from svmlib.estimators.inputs import (
+    KERNEL_PARAMETERS,
+    N_JOBS,
+    check_samples,
+    check_weights,
+    resolve_kernel,
+)
+from svmlib.estimators.progress import progress
+from svmlib.estimators.training_set import TrainingSet
+from svmlib.kernels.gram import Gram
+from svmlib.kernels.standard import Linear
+from svmlib.solvers.cache import cached
+from svmlib.solvers.certificate import Certificate
+from svmlib.solvers.settings import Settings
+from svmlib.solvers.start import Start
+
+#: Makes a fit one fold of a search. It gives the points' Gram matrix, if the search has stored one.
+Fold = Callable[[TrainingSet], Gram | None]
+
+
+class KernelMachine(Estimator):
+    """A subclass names its formulation; this fits it and keeps scikit-learn's attributes."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **KERNEL_PARAMETERS,
+        "tol": POSITIVE,
+        "shrinking": ["boolean"],
+        "cache_size": POSITIVE,
+        "verbose": ["verbose"],
+        "max_iter": [Interval(Integral, -1, None, closed="left")],
+        "solver": [StrOptions({"auto", "smo", "interior-point"})],
+        "warm_start": ["boolean"],
+        "n_jobs": N_JOBS,
+    }
+    kernel: Any
+    shrinking: bool
+    cache_size: float
+    solver: str
+    warm_start: bool
+    n_jobs: int | None
+    n_support_: Indices
+    n_iter_: Any
+
+    def _formulation(self) -> Formulation:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.sparse = self.kernel != "precomputed"
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "support_" in vars(self)
+
+    def _check(self, X: Any, sample_weight: Any) -> tuple[Samples, Floats]:
+        X = check_samples(self, X, reset=True, kernel=self.kernel)
+        return X, check_weights(sample_weight, X)
+
+    def _prepare(
+        self, X: Samples, y: Floats, weights: Floats, fold: Fold | None = None
+    ) -> tuple[TrainingSet, Any, Gram]:
+        """The distinct points, the kernel with its γ settled, and their Gram matrix."""
+        data = TrainingSet(X, y, weights, vectors=X.ndim == 2 and self.kernel != "precomputed")
+        kernel = resolve_kernel(self, data.rows, data.weights)
+        lent = fold(data) if fold else None
+        return data, kernel, lent or data.gram(kernel, self._formulation().balanced)
+
+    def _variants(self, Cs: Sequence[float] | None) -> Iterator[Self]:
+        """A copy of this model for each C, or without ``Cs`` the model itself."""
+        if Cs is None:
+            yield self
+        for C in Cs or ():
+            model: Any = copy.copy(self)
+            model.C = C
+            yield model
+
+    def _settings(self, trial: bool = False) -> Settings:
+        room = min(self.cache_size, 2**30) * 2**20
+        return Settings(self.tol, self.max_iter, self.shrinking, room, self.solver, trial=trial)
+
+    def _seeds(self, data: TrainingSet) -> Floats | None:
+        """The last fit's ``dual_coef_`` as coefficients of the new points, for a warm start."""
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            return None
+        if self.shape_fit_[0] != len(data.point):
+            return None
+        previous = np.zeros((self.dual_coef_.shape[0], len(data.point)))
+        previous[:, self.support_] = as_dense(self.dual_coef_)
+        return np.array([data.gather(row) for row in previous])
+
+    def _fit_one(self, X: Samples, y: Floats, weights: Floats) -> None:
+        """Fit an estimator that is a single machine."""
+        next(self._fits(X, y, weights))._warn_unless_converged(stacklevel=5)
+
+    def _fits(
+        self,
+        X: Samples,
+        y: Any,
+        weights: Floats,
+        Cs: Sequence[float] | None = None,
+        fold: Fold | None = None,
+    ) -> Iterator[Self]:
+        """Each of the :meth:`_variants`, fitted to checked samples. ``Cs`` must be rising."""
+        formulations = [model._formulation() for model in self._variants(Cs)]
+        with parallel.threads(self.n_jobs), progress(self, len(formulations)) as bar:
+            data, kernel, gram = self._prepare(X, y, weights, fold)
+            settings, seeds = self._settings(trial=bool(fold)), self._seeds(data)
+            part = cached(gram, settings.room, shared=True) if len(formulations) > 1 else gram
+            start = None if seeds is None else Start(seeds[0])
+            machines = follow(formulations, part, data.y, data.weights, settings, start, bar)
+        origin = gram.origin
+        for model, machine in zip(self._variants(Cs), machines, strict=True):
+            caps = np.full((1, len(data.y)), machine.cap)
+            support, coefficients = data.spread(machine.coefficients[None], caps)
+            shift = 0 if origin is None else (machine.coefficients * origin).sum()
+            intercepts = np.array([machine.intercept + shift])
+            model._keep(X, kernel, support, coefficients, intercepts, machine.certificate)
+            model.n_support_ = np.array([len(model.support_)], np.int32)
+            model.n_iter_ = machine.steps
+            yield model
+
+    def _keep(
+        self,
+        X: Samples,
+        kernel: Any,
+        support: Indices,
+        coefficients: Floats,
+        intercepts: Floats,
+        certificate: Certificate,
+    ) -> None:
+        self.kernel_, self.shape_fit_ = kernel, X.shape
+        self.support_ = support.astype(np.int32)
+        self.support_vectors_ = np.empty((0, 0)) if isinstance(kernel, str) else X[support]
+        self.dual_coef_: Any = coefficients
+        if sparse.issparse(X):
+            self.support_vectors_, self.dual_coef_ = (
+                as_csr(self.support_vectors_),
+                as_csr(coefficients),
+            )
+        self.intercept_, self.certificate_ = intercepts, certificate
+        self.fit_status_ = int(not self.certificate_.converged)
+
+    def _weights(self) -> Any:
+        """Each machine's coefficient of each support vector."""
+        return as_dense(self.dual_coef_)
+
+    def _evaluate(self, X: Any, then: Callable[[Floats], Any]) -> Any:
+        """``then`` of the machines' values, which have one row for each sample."""
+        check_is_fitted(self)
+        X = check_samples(self, X, reset=False, kernel=self.kernel_)
+        vectors, kernel = self.support_vectors_, self.kernel_
+        if sparse.issparse(vectors) and X.shape[1] != vectors.shape[1]:
+            vectors = widened(vectors, X.shape[1])
+
+        def pack() -> Expansion:
+            machines = self._weights(), self.intercept_, self._formulation().balanced
+            return Expansion(kernel, vectors, self.support_, *machines)
+
+        with parallel.threads(self.n_jobs):
+            parts = kernel, vectors, self.dual_coef_, self.intercept_
+            return remembered(self, parts, pack)(X, then)
+
+    @property
+    def coef_(self) -> Any:
+        """The normal ``w`` of each machine. Only a linear kernel has one."""
+        check_is_fitted(self)
+        if type(self.kernel_) is not Linear:
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        w = normals(self._weights(), self.support_vectors_, self._formulation().balanced)
+        return as_csr(w) if sparse.issparse(w) else w

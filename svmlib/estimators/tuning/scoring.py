@@ -1,0 +1,48 @@
+"""Scorers, ``cv_results_`` and the choice of a winner, exactly as ``GridSearchCV`` has them.
+
+Its search is never run. This is the one module that calls its private methods.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.model_selection import GridSearchCV, ParameterGrid
+
+
+def _accuracy(model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """scikit-learn's own takes longer to check the labels again than a small fold takes to fit."""
+    return float(np.average(model.predict(X) == y, weights=sample_weight))
+
+
+class Scoring:
+    """A search's ``scoring`` and ``refit``, for candidates that are variants of ``estimator``."""
+
+    def __init__(self, estimator: Any, scoring: Any, refit: Any) -> None:
+        self.search = GridSearchCV(estimator, {}, scoring=scoring, refit=refit)
+        self.scorer, self.metric = self.search._get_scorers()
+
+    @property
+    def scorers(self) -> Any:
+        """The scorer, or a dictionary of them."""
+        return getattr(self.scorer, "_scorers", self.scorer)
+
+    @property
+    def for_folds(self) -> Callable[..., Any]:
+        plain = self.search.scoring in (None, "accuracy") and is_classifier(self.search.estimator)
+        return _accuracy if plain else self.scorer
+
+    def takes_weights(self) -> bool:
+        return self.search._check_scorers_accept_sample_weight()
+
+    def results(self, grid: dict[str, Any], records: list[dict[str, Any]]) -> dict[str, Any]:
+        """``cv_results_``, from one record for each candidate of the grid and each split."""
+        candidates = list(ParameterGrid(grid))
+        if isinstance(scores := records[0]["test_scores"], dict):
+            self.search._check_refit_for_multimetric(scores)
+            self.metric = self.search.refit
+        return self.search._format_results(candidates, len(records) // len(candidates), records)
+
+    def best_index(self, results: dict[str, Any]) -> int:
+        return self.search._select_best_index(self.search.refit, self.metric, results)

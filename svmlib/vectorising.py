@@ -1,0 +1,124 @@
+"""The tricks that let compiled loops use the processor's vector lanes.
+
+numba vectorises neither ``exp``, nor a sum or an arg-max over floats. The helpers here do, so that
+the loops which call them can stay plain.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numba.extending
+import numpy as np
+from llvmlite import ir
+
+intrinsic: Callable[[Any], Callable[..., Any]] = numba.extending.intrinsic
+#: An index that is cast to this is spared the test for a negative one, which stops vectorising.
+unsigned = np.uintp
+#: An arg-max carries its index in the lowest bits of the score. By the score's width, that leaves
+#: room for this many candidates.
+MOST_CANDIDATES = {32: 2**12, 64: 2**14}
+
+
+def _widest(a: Any, b: Any) -> Any:
+    return numba.float32 if a == b == numba.float32 else numba.float64
+
+
+@intrinsic
+def larger(context: Any, a: Any, b: Any) -> Any:
+    """``max(a, b)`` for floats that are known not to be NaN."""
+    real = _widest(a, b)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = arguments[0].type
+        maximum = builder.module.declare_intrinsic(
+            "llvm.maxnum", [kind], ir.FunctionType(kind, [kind, kind])
+        )
+        return builder.call(maximum, arguments, fastmath=("nnan", "nsz"))
+
+    return real(real, real), generate
+
+
+@intrinsic
+def plus(context: Any, total: Any, term: Any) -> Any:
+    """``total + term`` in a running sum that may be reordered, so that its loop vectorises."""
+    real = _widest(total, term)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments, flags=["reassoc", "contract"])
+
+    return real(real, real), generate
+
+
+@intrinsic
+def tagged(context: Any, score: Any, index: Any) -> Any:
+    """A finite ``score`` with ``index`` in its lowest bits, so that a maximum tells who won."""
+    width = score.bitwidth
+    integer, tiny = ir.IntType(width), float(np.finfo(score.name).tiny)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value, tag = arguments
+        # Away from zero, a tag cannot be mistaken for a subnormal number and flushed.
+        bits = builder.bitcast(builder.fadd(value, value.type(4 * tiny)), integer)
+        bits = builder.or_(builder.and_(bits, integer(-MOST_CANDIDATES[width])), tag)
+        return builder.bitcast(bits, value.type)
+
+    return score(score, numba.types.Integer.from_bitwidth(width)), generate
+
+
+@intrinsic
+def tag_of(context: Any, score: Any) -> Any:
+    """The index that :func:`tagged` put in ``score``."""
+    width = score.bitwidth
+    integer = ir.IntType(width)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(arguments[0], integer)
+        return builder.and_(bits, integer(MOST_CANDIDATES[width] - 1))
+
+    return numba.types.Integer.from_bitwidth(width)(score), generate
+
+
+def _polynomial(degree: int) -> list[float]:
+    """Coefficients of ``2 ** x`` on [-½, ½]: Taylor's, with the higher ones folded in."""
+    terms = np.array([math.log(2) ** k / math.factorial(k) for k in range(degree + 4)])
+    for k in range(degree + 3, degree, -1):
+        # Of all polynomials that end in this term, a scaled Chebyshev polynomial stays smallest.
+        chebyshev = np.polynomial.chebyshev.cheb2poly(np.eye(k + 1)[k]) * 2.0 ** np.arange(k + 1)
+        terms = (terms - terms[k] / chebyshev[k] * chebyshev)[:k]
+    return [1.0, *terms[1:].tolist()]
+
+
+@intrinsic
+def exp2(context: Any, exponent: Any) -> Any:
+    """``2 ** min(exponent, 0)`` to the precision of its type, in arithmetic that vectorises."""
+    width = exponent.bitwidth
+    mantissa, bias, degree = (23, 127, 5) if width == 32 else (52, 1023, 10)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (x,) = arguments
+        real, integer = x.type, ir.IntType(width)
+        x = builder.select(builder.fcmp_ordered("<", real(-bias), x), x, real(-bias))
+        x = builder.select(builder.fcmp_ordered("<", x, real(0)), x, real(0))
+        # Adding a number this large rounds x to a whole number, and leaves that in the low bits.
+        rounder = real(1.5 * 2**mantissa + bias)
+        rounded = builder.fadd(x, rounder)
+        fraction = builder.fsub(x, builder.fsub(rounded, rounder))
+        whole = builder.bitcast(
+            builder.shl(builder.bitcast(rounded, integer), integer(mantissa)), real
+        )
+        terms = [real(coefficient) for coefficient in _polynomial(degree)]
+        square = builder.fmul(fraction, fraction)
+
+        def horner(coefficients: list[Any], at: Any) -> Any:
+            value = coefficients[-1]
+            for coefficient in reversed(coefficients[:-1]):
+                product = builder.fmul(value, at, flags=["contract"])
+                value = builder.fadd(product, coefficient, flags=["contract"])
+            return value
+
+        # The even and the odd terms are two short chains that the processor runs side by side.
+        value = horner([horner(terms[0::2], square), horner(terms[1::2], square)], fraction)
+        return builder.fmul(value, whole)
+
+    return exponent(exponent), generate

@@ -1,0 +1,89 @@
+"""Fits that take short cuts together must each pass the audit that a lone fit would."""
+
+import numpy as np
+import pytest
+import sklearn.svm
+from libsvm import svmutil
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GridSearchCV
+
+import svmlib
+from benchmarks.audit import audit
+from svmlib.kernels import products
+from tests.oracle import simulate
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def classes(n, d, k):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(n, d))
+    return X, (X[:, :k] + 0.2 * random.normal(size=(n, k))).argmax(axis=1)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        svmlib.SVC(C=0.01),
+        svmlib.SVC(C=100),
+        svmlib.SVC(C=1e7),
+        svmlib.SVC(kernel="linear"),
+        svmlib.SVC(kernel="poly", coef0=1, tol=1e-7),
+        svmlib.NuSVC(nu=0.3),
+    ],
+    ids=repr,
+)
+def test_pairs_large_enough_for_float32(model):
+    X, y = classes(1200, 40, 4)
+    judged = audit(model.fit(X, y), X, y)
+    assert judged.violation <= model.tol and judged.infeasibility < 1e-12
+    assert model.certificate_.dual == pytest.approx(judged.dual, rel=1e-8)
+    assert model.certificate_.kkt_violation == pytest.approx(judged.violation, abs=1e-7)
+
+
+@pytest.mark.parametrize("k", [2, 4])
+def test_probabilities_leave_a_larger_model_as_it_was_and_match_libsvms(k):
+    X, y = classes(1600, 40, k)
+    plain, model = (svmlib.SVC(probability=flag).fit(X[:1200], y[:1200]) for flag in (False, True))
+    assert_array_equal(plain.dual_coef_, model.dual_coef_)
+    peer = svmutil.svm_train(y[:1200], X[:1200], f"-b 1 -g {model.kernel_.gamma} -q")
+    right = np.array(svmutil.svm_predict([], X[1200:], peer, "-b 1 -q")[2])
+    assert abs(model.predict_proba(X[1200:])[:, peer.get_labels()] - right).mean() < 0.015
+
+
+@pytest.mark.parametrize("Cs", [[0.01, 0.1, 1, 30], [1e-14, 10]], ids=str)
+@pytest.mark.parametrize("kind", ["SVC", "SVR"])
+def test_outputs_carried_along_a_path_stay_true(kind, Cs):
+    X, y = simulate(kind, n=1100, d=6)
+    for model in svmlib.regularisation_path(getattr(svmlib, kind)(), X, y, Cs):
+        judged = audit(model, X, y)
+        assert judged.violation <= model.tol and judged.infeasibility < 1e-12
+        assert model.certificate_.dual == pytest.approx(judged.dual, rel=1e-8)
+
+
+def test_a_small_step_along_a_path_evaluates_little(monkeypatch):
+    X, y = simulate("SVC", n=3000, d=6)
+    entries, sweep = [], products.sweep
+
+    def counted(*arguments):
+        entries.append(len(arguments[1]) * (arguments[6] - arguments[5]))
+        sweep(*arguments)
+
+    monkeypatch.setattr(products, "sweep", counted)
+    costs = []
+    for Cs in [0.01], [0.01, 0.0101]:
+        entries.clear()
+        svmlib.regularisation_path(svmlib.SVC(cache_size=0.1), X, y, Cs)
+        costs.append(sum(entries))
+    assert costs[1] < 1.6 * costs[0]
+
+
+@pytest.mark.parametrize("k", [0, 2, 3], ids=["regression", "binary", "pairs"])
+def test_larger_searches_score_as_scikit_learns_do(k):
+    X, y = classes(1300, 5, k) if k else simulate("SVR", n=1300, d=5)
+    peer = sklearn.svm.SVC(break_ties=True) if k else sklearn.svm.SVR()
+    right = GridSearchCV(peer, {"C": [0.03, 1, 30], "gamma": [0.3]}).fit(X, y).cv_results_
+    for cache_size in 200, 8, 1:  # the matrix is stored in float64, in float32, and not at all
+        search = svmlib.SVCCV if k else svmlib.SVRCV
+        found = search(Cs=[0.03, 1, 30], gammas=[0.3], cache_size=cache_size).fit(X, y).cv_results_
+        assert_allclose(found["mean_test_score"], right["mean_test_score"], atol=1e-3)
