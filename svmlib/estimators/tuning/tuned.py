@@ -22,9 +22,9 @@ class SVCCV(ClassifierMixin, KernelSearch):
 
     The results are those of ``GridSearchCV(SVC(), {"C": Cs, "gamma": gammas})``, to within
     ``tol``. Each fold is warm-started along C. If the Gram matrix fits in ``cache_size``, at four
-    bytes an entry, it is computed once for each γ, and serves every fold. A search keeps up to twice
-    ``cache_size`` of them. Under a joblib backend such as Dask's, the work goes to its workers. A
-    fit or a scorer that fails raises its error.
+    bytes an entry, it is computed once for each γ, and serves every fold. A search keeps up to
+    twice ``cache_size`` of them. Under a joblib backend such as Dask's, the work goes to its
+    workers. A fit or a scorer that fails raises its error.
 
     Derived in :ref:`chapter-tuning`.
 
