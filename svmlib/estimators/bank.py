@@ -8,7 +8,7 @@ import numpy as np
 
 from svmlib.arrays import Floats, Indices
 from svmlib.estimators.formulations import Formulation, Machine
-from svmlib.solvers.certificate import Certificate
+from svmlib.solvers.certificate import Certificate, rescaled
 from svmlib.solvers.pairs import Solutions
 
 
@@ -38,8 +38,7 @@ class Bank:
     def read(cls, found: Solutions, formulation: Formulation, sizes: Indices) -> "Bank":
         """The machines of pairs of these ``sizes``."""
         factors, caps = (np.full(len(sizes), each) for each in formulation.scale(found.offsets))
-        values = (value * factors * factors for value in (found.primals, found.duals))
-        figures = *values, found.violations * factors
+        figures = rescaled(found.primals, found.duals, found.violations, factors)
         columns = (column.tolist() for column in (*figures, found.converged))
         return cls(
             found.beta * factors.repeat(sizes),

@@ -12,7 +12,7 @@ from svmlib.arrays import Floats, Indices
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import Repeated
 from svmlib.solvers.cache import cached
-from svmlib.solvers.certificate import Certificate, Solution
+from svmlib.solvers.certificate import Certificate, Solution, rescaled
 from svmlib.solvers.problem import DualProblem, fill
 from svmlib.solvers.route import solve
 from svmlib.solvers.settings import Settings
@@ -150,12 +150,8 @@ class NuClassification(Formulation):
                 "margin collapses to zero. Raise nu, or use a more flexible kernel."
             )
         factor, found = float(self.scale(solution.offsets)[0]), solution.certificate
-        solution.certificate = Certificate(
-            found.primal * factor * factor,
-            found.dual * factor * factor,
-            found.kkt_violation * factor,
-            found.converged,
-        )
+        figures = rescaled(found.primal, found.dual, found.kkt_violation, factor)
+        solution.certificate = Certificate(*figures, found.converged)
         intercept = solution.offsets.sum() / 2 * factor
         return _machine(solution, solution.restart.scaled(factor), intercept, factor)
 

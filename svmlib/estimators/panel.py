@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from svmlib import parallel
-from svmlib.arrays import Floats, Indices
+from svmlib.arrays import Flags, Floats, Indices
 from svmlib.estimators.bank import Bank
 from svmlib.estimators.calibration import FOLDS, Deal, fit_sigmoid
 from svmlib.estimators.continuation import follow
@@ -21,9 +21,10 @@ from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.route import MODEST, solve
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
+from svmlib.solvers.state import LIKELY_DOUBT
 
 #: With more machines than this, none goes on from ``tol`` to the exact optimum.
-MOST_EXACT = 10
+MOST_POLISHED = 10
 
 
 class Panel:
@@ -35,15 +36,17 @@ class Panel:
     def __init__(
         self, scheme: Scheme, gram: Gram, codes: Indices, weights: Floats, settings: Settings
     ) -> None:
-        self.scheme, self.gram, self.weights, self.settings = scheme, gram, weights, settings
+        self.scheme, self.gram, self.weights = scheme, gram, weights
         self.edges = codes.searchsorted(np.arange(scheme.classes + 1))
         self.pairs = None
         if scheme.machines > 1:
-            settings.exact = scheme.machines <= MOST_EXACT and len(codes) < MODEST
+            polish = scheme.machines <= MOST_POLISHED and len(codes) < MODEST
+            settings = dataclasses.replace(settings, polish=polish)
             if scheme.pairwise:
                 self.pairs = Pairs.if_suited(gram, self.edges, settings)
             # Not by the number of threads, on which the model must not depend.
             settings.room /= min(scheme.machines, parallel.cores())
+        self.settings = settings
 
     def train(
         self,
@@ -79,7 +82,7 @@ class _Batch:
         self.panel, self.numbers, self.bar = panel, numbers, bar
         self.points, self.y, self.rows, self.bounds = panel.scheme.members(numbers, panel.edges)
         self.weights, self.sizes = panel.weights[self.points], self.bounds[1:] - self.bounds[:-1]
-        self.strip = panel.pairs.strip(numbers) if panel.pairs else np.empty((0, 0))
+        self.strip: Floats | None = None
         # What the general solver leaves for the folds to reuse: the latest machine's cached rows,
         # and where each fit ended, by the places of its formulation and its machine.
         self.latest: tuple[int, Gram] | None = None
@@ -98,8 +101,13 @@ class _Batch:
         return self.latest[1]
 
     def _together(self, problems: Sequence[DualProblem], settings: Settings) -> list[Solutions]:
-        assert self.panel.pairs
-        return self.panel.pairs.solve(self.numbers, self.strip, problems, self.bounds, settings)
+        pairs = self.panel.pairs
+        assert pairs
+        if not (problems := pairs.bearable(problems, settings)):
+            return []
+        if self.strip is None:
+            self.strip = pairs.strip(self.numbers)
+        return pairs.solve(self.numbers, self.strip, problems, self.bounds, settings)
 
     def train(self, formulations: Sequence[Formulation], seeds: Floats | None) -> list[Bank]:
         banks: list[Bank] = []
@@ -132,6 +140,17 @@ class _Batch:
         self.bar.advance(len(self.numbers))
         return bank
 
+    def _outputs(self, m: int, end: Start, wanted: Flags) -> Floats:
+        """``K @ beta``, made sure where ``wanted``. A solve spends no care on a closed box."""
+        outputs = np.empty(len(end.beta))
+        if end.outputs is not None:
+            outputs[:] = end.outputs
+            wanted = wanted & (LIKELY_DOUBT * end.doubt > self.panel.settings.tol)
+        if wanted.any():
+            support, gram = (end.beta != 0).nonzero()[0], self._gram(m, shared=False)
+            outputs[wanted] = gram.apply(end.beta[support], support, wanted.nonzero()[0])
+        return outputs
+
     def calibrate(self, bank: Bank, place: int, deal: Deal) -> None:
         """Give each machine its sigmoid, from margins on held-out points.
 
@@ -139,7 +158,7 @@ class _Batch:
         give their margins. It keeps the C that its machine found, and is feasible whatever ν was.
         """
         y, held = self.y, deal.held_out[:, self.points]
-        settings = dataclasses.replace(self.panel.settings, exact=False, trial=True)
+        settings = dataclasses.replace(self.panel.settings, polish=False, trial=True)
         caps = self.weights * bank.caps.repeat(self.sizes)
         boxes = np.multiply(caps, 1 - held, out=np.zeros_like(held), where=held < 1)
         pose = Classification(1.0).pose
@@ -148,22 +167,20 @@ class _Batch:
         )
 
         def margins_in(f: int, m: int, own: slice) -> Floats:
-            start = self.ends.get((place, m), Start(bank.coefficients[own]))
+            end = self.ends.get((place, m), Start(bank.coefficients[own]))
             if f < len(folds):
-                fold = folds[f]
-                if fold.converged[m]:
-                    return fold.outputs[own] + fold.offsets[m, 0]
-                start = fold.restart(m, own)
-            found = solve(pose(y[own], boxes[f, own]), self._gram(m, shared=True), settings, start)
-            return found.outputs + found.offsets[0]
+                end, intercept = folds[f].restart(m, own), folds[f].offsets[m, 0]
+            if f >= len(folds) or not folds[f].converged[m]:
+                found = solve(pose(y[own], boxes[f, own]), self._gram(m, True), settings, end)
+                end, intercept = found.restart, found.offsets[0]
+            return self._outputs(m, end, held[f, own] > 0) + intercept
 
         for m in range(len(self.numbers)):
             own = self._span(m)
             counts = np.bincount(y[own] < 0, deal.copies[self.points[own]])
             _, point = tested = held[:, own].nonzero()
             if counts.min() < FOLDS:  # folds would only learn which class is missing
-                everyone, gram = np.arange(self.sizes[m]), self._gram(m, shared=False)
-                outputs = gram.apply(bank.coefficients[own], everyone, everyone)
+                outputs = self._outputs(m, Start(bank.coefficients[own]), y[own] != 0)
                 margins = outputs[point] + bank.intercepts[m]
             else:
                 margins = np.array([margins_in(f, m, own) for f in range(FOLDS)])[tested]

@@ -9,14 +9,13 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import brief, compiled
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import RoughBlocks, View
+from svmlib.solvers.settings import SMALL
 from svmlib.vectorising import unsigned
 
 # Nanoseconds to stream one stored byte, and to pick out one stored entry.
 STREAM_COST, PICK_COST = 0.04, 2.0
 #: Rows are streamed in runs of this many columns, and a run that nobody wants is skipped.
 RUN = 64
-#: A single solve of this many points asks for each entry only once.
-FEW_POINTS = 320
 
 
 def cached(gram: Gram, room: float, shared: bool = False) -> Gram:
@@ -26,14 +25,14 @@ def cached(gram: Gram, room: float, shared: bool = False) -> Gram:
     keeping. It is for one thread at a time.
     """
     n = gram.shape[0]
-    if not gram.cacheable or (n <= FEW_POINTS and not shared):
+    if not gram.cacheable or (n <= SMALL and not shared):
         return gram
-    rough = gram if n <= FEW_POINTS else gram.rough
+    rough = gram if n <= SMALL else gram.rough
     cost_per_byte = rough.cost / np.dtype(rough.dtype).itemsize
     if cost_per_byte * min(1, 4 * room / _bytes(rough)) < (0.125 if shared else 0.625):
         return gram
     cache = RowCache(rough, room, shared)
-    return cache if rough is gram else _Cached(gram, cache)
+    return cache if rough is gram else _WithRough(gram, cache)
 
 
 def stored(gram: Gram, room: float) -> Gram | None:
@@ -44,9 +43,9 @@ def stored(gram: Gram, room: float) -> Gram | None:
         cache = RowCache(gram, room, shared=True).filled()
         blocks = gram.rough  # few features are quicker to compute with than memory is to search
         quick = blocks.dtype is np.float32 and blocks.cost < PICK_COST
-        return _Cached(cache, RoughBlocks(cache, blocks if quick else cache))
+        return _WithRough(cache, rough=RoughBlocks(cache, blocks if quick else cache))
     if _bytes(gram) <= 2 * room and _bytes(gram.rough) <= room:
-        return _Cached(gram, RowCache(gram.rough, room, shared=True).filled())
+        return _WithRough(gram, RowCache(gram.rough, room, shared=True).filled())
     return None
 
 
@@ -54,7 +53,7 @@ def _bytes(gram: Gram) -> int:
     return np.dtype(gram.dtype).itemsize * gram.shape[0] ** 2
 
 
-class _Cached(View):
+class _WithRough(View):
     """``whole``, with the ``rough`` twin that a cache gives it."""
 
     def __init__(self, whole: Gram, rough: Gram) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -108,6 +109,11 @@ def objectives(
     half_norm = float(beta @ (problem.linear - gradient)) / 2
     primal = half_norm / margin**2 if margin > 0 else math.inf
     return primal, float(beta @ problem.linear) - half_norm
+
+
+def rescaled(primal: Any, dual: Any, violation: Any, factor: Any) -> tuple[Any, Any, Any]:
+    """A certificate's three figures, or arrays of them, once the model is multiplied."""
+    return primal * factor * factor, dual * factor * factor, violation * factor
 
 
 def combined(certificates: Sequence[Certificate]) -> Certificate:

@@ -15,13 +15,11 @@ from svmlib.kernels.gram import Gram
 from svmlib.solvers.cache import cached
 from svmlib.solvers.finish import MOST_FREE, finish
 from svmlib.solvers.problem import DualProblem
-from svmlib.solvers.settings import Settings
+from svmlib.solvers.settings import SMALL, Settings
 from svmlib.solvers.smo import smo
 from svmlib.solvers.start import Start
-from svmlib.solvers.state import State
+from svmlib.solvers.state import LIKELY_DOUBT, State
 
-#: Up to this many multipliers are a single block.
-SMALL = 320
 LARGEST_BLOCK = 2048
 #: A round ends when its block's violation is this share of what it was.
 REDUCTION = 0.15
@@ -61,22 +59,24 @@ class Decomposition:
 
     def suffices(self, gram: Gram) -> bool:
         """Whether the violation is within the tolerance, with room for ``gram``'s rounding."""
-        tol = self.tol
-        return self.state.violation + self.state.noise(gram, tol / 100) <= 0.99 * tol
+        state, tol = self.state, self.tol
+        error = max(state.noise(gram, tol / 100), LIKELY_DOUBT * state.doubt.max())
+        return state.violation + error <= 0.99 * tol
 
     def descend(self, gram: Gram, stalled: Callable[[], bool]) -> bool:
         """Run rounds until the violation is within the tolerance, or within ``gram``'s rounding.
 
         Returns ``False`` if it broke off because ``stalled`` said so.
         """
-        state, exact, self.idle_rounds = self.state, gram is self.gram, 0
+        state, self.idle_rounds = self.state, 0
+        final = gram is self.gram  # and not its rough twin
         gradual = self.n > SMALL or state.problem.finds_margin
         while True:
             tol = self.tol
-            noise = state.noise(gram, tol / 100 if exact else tol)
+            noise = state.noise(gram, tol / 100 if final else tol)
             # The noise is an upper estimate, but no margin can be told from zero within it.
             floor = noise if state.problem.finds_margin else noise / 20
-            target = max(0.97 * tol - noise if exact else 0.9 * tol, floor)
+            target = max(0.97 * tol - noise if final else 0.9 * tol, floor)
             spent = self.steps >= self.most_steps or self.work > self.most_work
             if state.violation > target and not spent and self.idle_rounds < 3:
                 if stalled():
@@ -91,7 +91,7 @@ class Decomposition:
                 self._round(gram, smo, goal, members)
             elif state.shelves:
                 state.unshrink(gram)
-            elif not (exact and state.refresh(gram, max(tol / 1e4, noise))):
+            elif not (final and state.refresh(gram, max(tol / 1e4, noise))):
                 return True
 
     def polish(self) -> bool:

@@ -1,5 +1,7 @@
 """The compiled loop under :mod:`svmlib.solvers.pairs`: write out a pair's block, and run SMO."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
@@ -9,74 +11,91 @@ from svmlib.solvers.working_set import survey
 from svmlib.vectorising import unsigned
 
 
+class Blocks(NamedTuple):
+    """Pair ``m`` is the runs ``firsts[m]`` and ``seconds[m]``, whose points end at ``edges``."""
+
+    own: Floats  # each run's own block, flat, from its place in corners
+    corners: Indices
+    strip: Floats  # between all the first runs and all the second runs
+    edges: Indices
+    firsts: Indices
+    seconds: Indices
+
+
+class Problems(NamedTuple):
+    """One row for each problem. In it the pairs' points lie end to end, cut at ``bounds``."""
+
+    beta: Floats
+    lower: Floats
+    upper: Floats
+    linear: Floats  # this and the rest are the same for all
+    group: Indices
+    bounds: Indices
+    finds_margin: bool
+
+
+class Reports(NamedTuple):
+    """For each problem, how each point stands, and then each pair."""
+
+    gradient: Floats
+    slack: Floats
+    offsets: Floats
+    violations: Floats
+    units: Floats  # of the tolerance
+    steps: Floats
+
+
 @compiled
 def solve_pairs(
-    own: Floats,
-    corners: Indices,
-    strip: Floats,
-    edges: Indices,
-    firsts: Indices,
-    seconds: Indices,
-    bounds: Indices,
-    problems: Floats,
-    groups: Indices,
-    tol: float,
-    finds_margin: bool,
-    standings: Floats,
-    offsets: Floats,
-    reports: Floats,
-    done: int,
-    budget: float,
+    blocks: Blocks, problems: Problems, reports: Reports, tol: float, m: int, budget: float
 ) -> int:
-    """Go on from pair ``done`` until ``budget`` entries are stepped over, and say how far it came.
-
-    Run ``r``'s block begins at ``own[corners[r]]``. Each of the ``problems`` is four rows: the
-    linear term, the multipliers and their two bounds. Its ``standings`` get the gradients and
-    slacks, and its ``reports`` each pair's violation, the unit of its tolerance, and its steps.
-    """
+    """Go on from pair ``m`` until ``budget`` entries are stepped over. Returns the next pair."""
+    own, corners, strip, edges, firsts, seconds = blocks
+    betas, lowers, uppers, linears, groups, bounds, finds_margin = problems
     widest, written = 0, -1
-    for m in range(len(firsts)):
-        widest = max(widest, bounds[m + 1] - bounds[m])
+    for pair in range(len(firsts)):
+        widest = max(widest, bounds[pair + 1] - bounds[pair])
     K, local = np.empty((widest, widest), own.dtype), np.empty(widest, own.dtype)
-    everyone = np.empty(widest, np.intp)
-    urges = np.empty((2 * offsets.shape[2], widest))
+    everyone, urges = np.empty(widest, np.intp), np.empty((2 * reports.offsets.shape[2], widest))
     for k in range(widest):
         everyone[k] = k
-    while done < len(firsts) and budget > 0:
-        i, j = firsts[done], seconds[done]
+    while m < len(firsts) and budget > 0:
+        i, j = firsts[m], seconds[m]
         a, b = edges[i + 1] - edges[i], edges[j + 1] - edges[j]
         if i != written:
             _write_own(own, corners[i], a, K, 0)
         _write_own(own, corners[j], b, K, a)
         _write_between(strip, edges[i] - edges[firsts[0]], edges[j] - edges[seconds[0]], a, b, K)
-        first, last, n, written = bounds[done], bounds[done + 1], a + b, i
-        for p in range(len(problems)):
-            linear, beta = problems[p, 0, first:last], problems[p, 1, first:last]
-            lower, upper = problems[p, 2, first:last], problems[p, 3, first:last]
-            gradient, slack = standings[p, 0, first:last], standings[p, 1, first:last]
-            group, ends = groups[first:last], offsets[p, done]
+        first, last, n, written = bounds[m], bounds[m + 1], a + b, i
+        linear, group = linears[first:last], groups[first:last]
+        for p in range(len(betas)):
+            beta, offsets = betas[p, first:last], reports.offsets[p, m]
+            lower, upper = lowers[p, first:last], uppers[p, first:last]
+            gradient, slack = reports.gradient[p, first:last], reports.slack[p, first:last]
             if p:
-                _continue_from(problems[p - 1, 1, first:last], beta, lower, upper)
+                _continue_from(betas[p - 1, first:last], beta, lower, upper)
             steps, unit, violation = 0, 1.0, np.inf
             for turn in range(6):
                 _recompute(K, linear, beta, gradient)
                 violation = survey(
-                    everyone[:n], gradient, beta, lower, upper, group, ends, urges, slack
+                    everyone[:n], gradient, beta, lower, upper, group, offsets, urges, slack
                 )[0]
                 if finds_margin and turn:  # a margin, once seen, may call for a finer tolerance
-                    unit = min(1.0, (ends[-1] - ends[0]) / 2)
+                    unit = min(1.0, (offsets[-1] - offsets[0]) / 2)
                 settled = turn > 0 and (violation <= tol * unit or unit <= 0)
                 if settled or steps >= most_steps(n) or turn == 5:
                     break
                 for k in range(n):  # only differences count, so give them all the digits
-                    local[k] = gradient[k] - ends[group[k]]
+                    local[k] = gradient[k] - offsets[group[k]]
+                # float32 has digits for only so much progress in one turn.
                 goal = max(0.9 * tol * unit, violation * (2e-3 if K.itemsize == 4 else 0.0))
                 allowed = most_steps(n) - steps
-                steps += smo(K, local[:n], beta, lower, upper, group, len(ends), goal, allowed)
-            reports[p, done, 0], reports[p, done, 1], reports[p, done, 2] = violation, unit, steps
+                steps += smo(K, local[:n], beta, lower, upper, group, len(offsets), goal, allowed)
+            reports.violations[p, m], reports.units[p, m] = violation, unit
+            reports.steps[p, m] = steps
             budget -= (steps + n) * (n + 100)
-        done += 1
-    return done
+        m += 1
+    return m
 
 
 @inlined

@@ -15,10 +15,11 @@ from svmlib.arrays import EPSILON, Flags, Floats, Indices
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.certificate import shares
 from svmlib.solvers.decomposition import bears_float32
-from svmlib.solvers.pair_loop import most_steps, solve_pairs
+from svmlib.solvers.pair_loop import Blocks, Problems, Reports, most_steps, solve_pairs
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
+from svmlib.solvers.state import LIKELY_DOUBT, noise_per_length
 from svmlib.solvers.working_set import survey
 from svmlib.vectorising import MOST_CANDIDATES
 
@@ -78,7 +79,7 @@ class Pairs:
             return None
         sizes, n = np.sort(edges[1:] - edges[:-1]).tolist(), int(edges[-1])
         mean, largest = 2 * n / len(sizes), sizes[-1] + sizes[-2]
-        pays = not settings.exact and mean**2 * (gram.cost + 2) > CHECK_COST
+        pays = not settings.polish and mean**2 * (gram.cost + 2) > CHECK_COST
         rough = gram.rough if pays and largest <= MOST_CANDIDATES[32] else gram
         entries = 2 * (sizes[-1] * n + largest**2 + 2 * STRIP_ROWS * n)
         fits = np.dtype(rough.dtype).itemsize * entries <= settings.room
@@ -115,31 +116,32 @@ class Pairs:
         bounds: Indices,
         settings: Settings,
     ) -> list[Solutions]:
-        """Solve ``problems`` that differ only in their boxes, until one is too wide for ``rough``.
+        """Solve :meth:`bearable` problems that differ only in their boxes.
 
         In each, the batch's pairs are laid end to end and cut at ``bounds``.
         """
-        problems = list(itertools.takewhile(lambda each: self._bears(each, settings), problems))
-        if not problems:
-            return []
-        arrays = np.array([(each.linear, each.start, each.lower, each.upper) for each in problems])
-        # For each point, its gradient and slack. For each pair, its violation, unit and steps.
-        standings = np.empty((len(problems), 2, bounds[-1]))
-        reports = np.empty((len(problems), len(batch), 3))
-        offsets = np.empty((len(problems), len(batch), problems[0].groups))
-        aim = 1e-12 if settings.exact else 0.9 * settings.tol
-        pairs = self.firsts[batch.start : batch.stop], self.seconds[batch.start : batch.stop]
-        blocks = self.own, self.corners, strip, self.edges, *pairs
-        task = bounds, arrays, problems[0].group, aim, problems[0].finds_margin
-        done = 0
+        first, count = problems[0], len(problems)
+        boxes = np.array([(each.start, each.lower, each.upper) for each in problems])
+        beta, lower, upper = np.ascontiguousarray(boxes.swapaxes(0, 1))
+        posed = Problems(beta, lower, upper, first.linear, first.group, bounds, first.finds_margin)
+        gradient, slack = np.empty((2, count, bounds[-1]))
+        offsets = np.empty((count, len(batch), first.groups))
+        reports = Reports(gradient, slack, offsets, *np.empty((3, count, len(batch))))
+        runs = self.firsts[batch.start : batch.stop], self.seconds[batch.start : batch.stop]
+        blocks = Blocks(self.own, self.corners, strip, self.edges, *runs)
+        aim, done = 1e-12 if settings.polish else 0.9 * settings.tol, 0
         while done < len(batch):
             parallel.checkpoint()
-            done = solve_pairs(*blocks, *task, standings, offsets, reports, done, MOST_STEPPING)
+            done = solve_pairs(blocks, posed, reports, aim, done, MOST_STEPPING)
         allowed = min(0.99 * settings.tol, 100 * aim + settings.tol / 1e6)
         return [
-            self._verdicts(batch, bounds, *ends, allowed, settings.trial)
-            for ends in zip(problems, arrays[:, 1], standings, offsets, reports, strict=True)
+            self._verdicts(batch, bounds, problem, ended, Reports(*report), allowed, settings.trial)
+            for problem, ended, *report in zip(problems, beta, *reports, strict=True)
         ]
+
+    def bearable(self, problems: Sequence[DualProblem], settings: Settings) -> list[DualProblem]:
+        """The ``problems`` before the first whose box is too wide for the blocks' precision."""
+        return list(itertools.takewhile(lambda problem: self._bears(problem, settings), problems))
 
     def _bears(self, problem: DualProblem, settings: Settings) -> bool:
         if self.rough is not self.gram:
@@ -152,25 +154,25 @@ class Pairs:
         bounds: Indices,
         problem: DualProblem,
         beta: Floats,
-        standing: Floats,
-        offsets: Floats,
-        report: Floats,
+        report: Reports,
         allowed: float,
         trial: bool,
     ) -> Solutions:
         """A pair has converged if its violation is ``allowed``, with room for rounding."""
-        (gradient, slack), (violations, units, steps) = standing, report.T
+        gradient, slack, offsets, violations, units, steps = report
         pair = np.arange(len(batch)).repeat(bounds[1:] - bounds[:-1])
         pulls, squared_pulls = np.add.reduceat([abs(beta), beta**2], bounds[:-1], axis=1)
         doubts = self.largest * self.rough.block_rounding * pulls + EPSILON
 
-        def within(rounding: float) -> Flags:
-            noises = self.largest * (EPSILON * pulls + rounding * np.sqrt(squared_pulls))
-            return (units > 0) & (violations + noises <= allowed * units)
+        def noises(gram: Gram) -> Floats:
+            return self.largest * noise_per_length(gram.block_rounding, pulls, squared_pulls)
+
+        def within(errors: Floats) -> Flags:
+            return (units > 0) & (violations + errors <= allowed * units)
 
         if self.rough is not self.gram:  # the same check in float64 as State.refresh makes
             matters = (beta != 0) | (slack < 2 * doubts[pair])
-            excused = within(self.rough.block_rounding) & trial
+            excused = trial & within(np.maximum(noises(self.rough), LIKELY_DOUBT * doubts))
             for m in (~excused).nonzero()[0].tolist():
                 own = np.arange(*bounds[m : m + 2].tolist())
                 self._recompute(batch[m], own, matters, problem.linear, beta, gradient)
@@ -179,7 +181,7 @@ class Pairs:
                 violations[m] = survey(own, gradient, beta, *box, offsets[m], *room)[0]
         parts = shares(problem, beta, gradient, offsets[pair, problem.group])
         duals, gaps = np.add.reduceat(parts, bounds[:-1], axis=1)
-        figures = duals + gaps, duals, violations, steps, within(self.gram.rounding)
+        figures = duals + gaps, duals, violations, steps, within(noises(self.gram))
         return Solutions(beta, problem.linear - gradient, doubts, offsets, *figures)
 
     def _recompute(

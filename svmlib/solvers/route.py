@@ -8,10 +8,10 @@ import numpy as np
 from svmlib.arrays import EPSILON
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.certificate import Certificate, Solution, objectives
-from svmlib.solvers.decomposition import SMALL, Decomposition
+from svmlib.solvers.decomposition import Decomposition
 from svmlib.solvers.handover import Handover
 from svmlib.solvers.problem import DualProblem
-from svmlib.solvers.settings import Settings
+from svmlib.solvers.settings import SMALL, Settings
 from svmlib.solvers.start import Start
 from svmlib.solvers.state import State
 
@@ -31,19 +31,19 @@ def solve(
     state.problem = _within_precision(problem, state)
     run = Decomposition(state, gram, settings, start)
     newton = Handover(run)
-    exact = settings.exact and (run.n < MODEST or not settings.trial)
+    polish = settings.polish and (run.n < MODEST or not settings.trial)
     if settings.method == "interior-point":
         newton.take_all()
     elif run.rough is not run.gram:
         done = run.descend(run.rough, newton.is_due)
-        if done and settings.trial and not exact and run.suffices(run.rough):
+        if done and settings.trial and not polish and run.suffices(run.rough):
             return _verdict(problem, run, run.rough)
-    elif run.n <= SMALL and exact and not problem.finds_margin:
+    elif run.n <= SMALL and polish and not problem.finds_margin:
         run.polish()
     while not run.descend(run.gram, newton.is_due):
         newton.take_over()
     cheap = run.n < MODEST or 8 * state.free < np.count_nonzero(state.beta)
-    if exact and cheap and run.polish():
+    if polish and cheap and run.polish():
         run.descend(run.gram, lambda: False)
     return _verdict(problem, run, run.gram)
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+#: Up to this many multipliers are a single block, which needs no cache and no float32.
+SMALL = 320
+
 
 @dataclass
 class Settings:
@@ -12,7 +15,7 @@ class Settings:
     room: float = 200 * 2**20  # bytes
     method: str = "auto"  # or "smo", or "interior-point"
     #: Whether to go on from ``tol`` to the optimum itself, where that is cheap.
-    exact: bool = True
+    polish: bool = True
     #: Whether the model will only be scored on a fold. Then float32 may have the last word, where
     #: its rounding is far below ``tol``.
     trial: bool = False

@@ -1,6 +1,12 @@
-"""The multipliers and their gradient during a solve, with shrinking and a tally of rounding."""
+"""The multipliers and their gradient during a solve, with shrinking and a tally of rounding.
+
+Rounding goes by three names. A Gram matrix's *rounding* is the relative error of one entry. *Noise*
+estimates the error of a gradient that has just been computed. *Doubt* bounds the error that a
+gradient has gathered since then, from updates and from the solves that it was inherited through.
+"""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +17,14 @@ from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.start import Start
 from svmlib.solvers.working_set import select_working_set, survey
 from svmlib.vectorising import plus, unsigned
+
+#: Doubt is a worst case. Measured errors reach an eighth of it, and a violation holds two of them.
+LIKELY_DOUBT = 0.25
+
+
+def noise_per_length(rounding: float, pull: Any, squared_pull: Any) -> Any:
+    """Sums of ``|beta| * lengths`` and of its squares give the error of adding, and of entries."""
+    return EPSILON * pull + rounding * squared_pull**0.5
 
 
 class State:
@@ -147,7 +161,7 @@ class State:
 
     def noise(self, gram: Gram, matters_above: float = math.inf) -> float:
         """The rounding error to expect in a gradient that is near the threshold, however fresh."""
-        rate = self._error_per_length(gram)
+        rate = noise_per_length(gram.rounding, self.pull, self.squared_pull)
         if rate * self.longest <= matters_above:
             return rate * self.longest
         errors = rate * self.lengths[self.active]
@@ -156,10 +170,8 @@ class State:
     def objective_noise(self, gram: Gram) -> float:
         """The rounding error to allow for in the objective."""
         # Against exact arithmetic, errors reach about a tenth of this product.
-        return self._error_per_length(gram) * math.sqrt(self.squared_pull) / 4
-
-    def _error_per_length(self, gram: Gram) -> float:
-        return EPSILON * self.pull + gram.rounding * math.sqrt(self.squared_pull)
+        rate = noise_per_length(gram.rounding, self.pull, self.squared_pull)
+        return rate * math.sqrt(self.squared_pull) / 4
 
 
 @brief

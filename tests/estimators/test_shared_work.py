@@ -15,10 +15,10 @@ from tests.oracle import simulate
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def classes(n, d, k):
+def classes(n, d, k, noise=0.2):
     random = np.random.default_rng(0)
     X = random.normal(size=(n, d))
-    return X, (X[:, :k] + 0.2 * random.normal(size=(n, k))).argmax(axis=1)
+    return X, (X[:, :k] + noise * random.normal(size=(n, k))).argmax(axis=1)
 
 
 @pytest.mark.parametrize(
@@ -87,3 +87,24 @@ def test_larger_searches_score_as_scikit_learns_do(k):
         search = svmlib.SVCCV if k else svmlib.SVRCV
         found = search(Cs=[0.03, 1, 30], gammas=[0.3], cache_size=cache_size).fit(X, y).cv_results_
         assert_allclose(found["mean_test_score"], right["mean_test_score"], atol=1e-3)
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_held_out_margins_carry_no_float32_error_at_a_large_C(k, monkeypatch):
+    X, y = classes(600 * k, 10, k, noise=1)
+    model = svmlib.SVC(C=3e4, gamma=0.003, probability=True)
+    found = model.fit(X, y).probA_
+    monkeypatch.setattr(products.ProductGram, "rough", property(lambda gram: gram))
+    assert_allclose(found, model.fit(X, y).probA_, rtol=3e-4)
+
+
+def test_folds_that_stop_in_float32_are_within_tol():
+    X, y = classes(1500, 3, 2, noise=1)
+    train = np.arange(1200)
+
+    def violation(model, *held_out):
+        return audit(model, X[train], y[train]).violation
+
+    search = svmlib.SVCCV(Cs=np.geomspace(0.01, 300, 25), gammas=[0.003], cache_size=1)
+    search.set_params(cv=[(train, np.arange(1200, 1500))], scoring=violation, refit=False)
+    assert search.fit(X, y).cv_results_["mean_test_score"].max() <= search.tol
