@@ -258,7 +258,7 @@ def test_a_common_weight_only_scales_a_one_class_model(weight):
 
 @pytest.mark.parametrize("model", [svmlib.SVC(), svmlib.LinearSVC()])
 def test_whole_amounts_taken_for_classes_get_a_warning(model):
-    with pytest.warns(UserWarning, match="regression problem"):
+    with pytest.warns(UserWarning, match="unique classes"):
         model.fit(np.eye(30), 100 * np.arange(30))
 
 
