@@ -63,8 +63,9 @@ def fit_sigmoid(margins: Floats, y: Floats, weights: Floats, counts: Floats) -> 
         logits = theta @ design
         return float(weights @ (np.logaddexp(0, logits) - targets * logits))
 
-    theta = np.array([0, prior])
-    value = loss(theta)
+    # A slope of 3 is usual for margins, and halves the steps where it beats no slope at all.
+    starts = np.array([[0, prior], [3 * spread, 3 * centre]])
+    value, theta = min(((loss(start), start) for start in starts), key=lambda tried: tried[0])
     for _ in range(100):
         p = expit(theta @ design)
         gradient = design @ (weights * (p - targets))

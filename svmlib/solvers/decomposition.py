@@ -82,7 +82,9 @@ class Decomposition:
                 if stalled():
                     state.unshrink(gram)
                     return False
-                if self.settings.shrinking and len(state.active) > SMALL:
+                # With the whole matrix in hand, a short run gains nothing from a smaller block.
+                in_hand = self.last_block[1] is state.everyone and self.steps < 1.5 * self.n
+                if self.settings.shrinking and len(state.active) > SMALL and not in_hand:
                     state.shrink()
                 members = state.working_set(self._block_size(), spread=True)
                 # With no one outside the block to surprise it, SMO can go much further.

@@ -17,6 +17,8 @@ from svmlib.solvers.state import State
 
 #: Below this many multipliers, the exact finish is always worth its time.
 MODEST = 900
+#: The nanoseconds that it takes at the least.
+POLISH_COST = 4e5
 
 
 def solve(
@@ -42,7 +44,8 @@ def solve(
         run.polish()
     while not run.descend(run.gram, newton.is_due):
         newton.take_over()
-    cheap = run.n < MODEST or 8 * state.free < np.count_nonzero(state.beta)
+    few_free = 8 * state.free < np.count_nonzero(state.beta)
+    cheap = run.n < MODEST or (few_free and run.work > 10 * POLISH_COST)
     if polish and cheap and run.polish():
         run.descend(run.gram, lambda: False)
     return _verdict(problem, run, run.gram)
