@@ -91,7 +91,7 @@ def test_larger_searches_score_as_scikit_learns_do(k):
 
 @pytest.mark.parametrize("k", [2, 3])
 def test_held_out_margins_carry_no_float32_error_at_a_large_C(k, monkeypatch):
-    X, y = classes(600 * k, 10, k, noise=1)
+    X, y = classes(1200, 10, k, noise=1)
     model = svmlib.SVC(C=3e4, gamma=0.003, probability=True)
     found = model.fit(X, y).probA_
     monkeypatch.setattr(products.ProductGram, "rough", property(lambda gram: gram))
