@@ -1,5 +1,6 @@
 """What SVC and NuSVC share: training the binary machines, and turning margins into answers."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self
 
@@ -17,6 +18,7 @@ from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense
 from svmlib.estimators.bank import Bank
 from svmlib.estimators.base import whole_or_nothing
 from svmlib.estimators.calibration import LEAST_PROBABILITY, count_copies, deal
+from svmlib.estimators.draft import Draft
 from svmlib.estimators.inputs import CLASS_WEIGHT, check_labels
 from svmlib.estimators.kernel_machine import Fold, KernelMachine
 from svmlib.estimators.multiclass import Scheme, scheme_for
@@ -65,17 +67,17 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on samples ``X`` with labels ``y``. A weight counts a row that many times."""
         X, row_weights = self._check(X, sample_weight)
-        next(self._fits(X, y, row_weights))._warn_unless_converged()
+        next(self._drafts(X, y, row_weights)).completed()._warn_unless_converged()
         return self
 
-    def _fits(
+    def _drafts(
         self,
         X: Samples,
         y: Any,
         row_weights: Floats,
         Cs: Sequence[float] | None = None,
         fold: Fold | None = None,
-    ) -> Iterator[Self]:
+    ) -> Iterator[Draft]:
         classes, codes, factors = check_labels(y, row_weights, self.class_weight)
         formulations = [model._formulation() for model in self._variants(Cs)]
         scheme = self._scheme(len(classes), self.multi_class)
@@ -101,32 +103,36 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
                 seed = check_random_state(self.random_state or 0).randint(2**31)
                 folds = deal(copies, panel.edges, seed)
             banks = panel.train(formulations, seeds, folds, bar)
+        members = points, _, _, bounds = scheme.members(range(scheme.machines), panel.edges)
+        rows, origin = data.first[points], gram.origin
         for model, bank in zip(self._variants(Cs), banks, strict=True):
             model.classes_, model.class_weight_ = classes, factors
             bank.caps /= unit
-            model._keep_trained(kernel, data, panel, bank)
-            yield model
+            if origin is not None:
+                bank.intercepts += np.add.reduceat(bank.coefficients * origin[points], bounds[:-1])
+            model._keep_bank(kernel, bank)
+            keep = functools.partial(model._keep_packed, data, scheme, members, bank)
+            yield Draft(model, rows, bank.coefficients, bounds, keep)
 
-    def _keep_trained(self, kernel: Any, data: TrainingSet, panel: Panel, bank: Bank) -> None:
-        classes, scheme = self.classes_, panel.scheme
-        points, _, rows, bounds = scheme.members(range(scheme.machines), panel.edges)
+    def _keep_bank(self, kernel: Any, bank: Bank) -> None:
+        self._keep_results(kernel, bank.intercepts, combined(bank.certificates))
+        self.n_iter_ = bank.steps.astype(np.int32)
+        self.certificates_ = bank.certificates
+        self.multi_class_ = self.multi_class
+        # LIBSVM's convention, in which the first class of a pair is positive even if it is alone.
+        self.probA_, offsets = -np.reshape(bank.sigmoids, (-1, 2)).T
+        self.probB_ = -offsets if len(self.classes_) == 2 else offsets
+
+    def _keep_packed(self, data: TrainingSet, scheme: Scheme, members: Any, bank: Bank) -> None:
+        points, _, rows, bounds = members
         packed, caps = np.zeros((2, scheme.rows, len(data.y)))
         packed[rows, points] = bank.coefficients
         caps[rows, points] = bank.caps.repeat(bounds[1:] - bounds[:-1])
         support, packed = data.spread(packed, caps * self.class_weight_[data.y])
         codes = data.y[data.point[support]]
         by_class = codes.argsort(kind="stable")
-        support, packed = support[by_class], packed[:, by_class]
-        if (origin := panel.gram.origin) is not None:
-            bank.intercepts += np.add.reduceat(bank.coefficients * origin[points], bounds[:-1])
-        self._keep(data.X, kernel, support, packed, bank.intercepts, combined(bank.certificates))
-        self.n_support_ = np.bincount(codes, minlength=len(classes)).astype(np.int32)
-        self.n_iter_ = bank.steps.astype(np.int32)
-        self.certificates_ = bank.certificates
-        self.multi_class_ = self.multi_class
-        # LIBSVM's convention, in which the first class of a pair is positive even if it is alone.
-        self.probA_, offsets = -np.reshape(bank.sigmoids, (-1, 2)).T
-        self.probB_ = -offsets if len(classes) == 2 else offsets
+        self._keep_vectors(data.X, support[by_class], packed[:, by_class])
+        self.n_support_ = np.bincount(codes, minlength=scheme.classes).astype(np.int32)
 
     def _scheme(self, classes: int, multi_class: str) -> Scheme:
         if multi_class == "ovo" and classes > MOST_PAIRED_CLASSES:

@@ -14,6 +14,7 @@ from svmlib.kernels.given import CalledGram, StoredGram
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.rows import as_rows, column_centres
 from svmlib.kernels.standard import Linear
+from svmlib.kernels.streams import weighted
 from svmlib.kernels.tiles import WIDTH
 
 #: The most numbers that one thread holds at a time.
@@ -94,7 +95,7 @@ class Expansion:
         elif len(self.intercepts) == 1:
             values = self.gram.against(X).apply(self.weights[0], self.everyone, columns)[:, None]
         else:
-            values = (self.weights @ self.gram.against(X).block(self.everyone, columns)).T
+            values = weighted(self.weights, self.gram.against(X).block(self.everyone, columns)).T
         if not np.isfinite(values).all():
             raise ValueError("The kernel's values overflow on X. Scale it as the training data.")
         return values + self.intercepts

@@ -1,6 +1,7 @@
 """What the five kernel estimators share: from checked input to fitted attributes, and back."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -14,8 +15,9 @@ from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense
 from svmlib.estimators.base import POSITIVE, Estimator
 from svmlib.estimators.continuation import follow
+from svmlib.estimators.draft import Draft
 from svmlib.estimators.expansion import Expansion, normals, remembered, widened
-from svmlib.estimators.formulations import Formulation
+from svmlib.estimators.formulations import Formulation, Machine
 from svmlib.estimators.inputs import (
     KERNEL_PARAMETERS,
     N_JOBS,
@@ -69,7 +71,7 @@ class KernelMachine(Estimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "support_" in vars(self)
+        return "intercept_" in vars(self)
 
     def _check(self, X: Any, sample_weight: Any) -> tuple[Samples, Floats]:
         X = check_samples(self, X, reset=True, kernel=self.kernel)
@@ -109,17 +111,17 @@ class KernelMachine(Estimator):
 
     def _fit_one(self, X: Samples, y: Floats, weights: Floats) -> None:
         """Fit an estimator that is a single machine."""
-        next(self._fits(X, y, weights))._warn_unless_converged(stacklevel=5)
+        next(self._drafts(X, y, weights)).completed()._warn_unless_converged(stacklevel=5)
 
-    def _fits(
+    def _drafts(
         self,
         X: Samples,
         y: Any,
         weights: Floats,
         Cs: Sequence[float] | None = None,
         fold: Fold | None = None,
-    ) -> Iterator[Self]:
-        """Each of the :meth:`_variants`, fitted to checked samples. ``Cs`` must be rising."""
+    ) -> Iterator[Draft]:
+        """Each of the :meth:`_variants`, trained on checked samples. ``Cs`` must be rising."""
         formulations = [model._formulation() for model in self._variants(Cs)]
         with parallel.threads(self.n_jobs), progress(self, len(formulations)) as bar:
             data, kernel, gram = self._prepare(X, y, weights, fold)
@@ -127,27 +129,25 @@ class KernelMachine(Estimator):
             part = cached(gram, settings.room, shared=True) if len(formulations) > 1 else gram
             start = None if seeds is None else Start(seeds[0])
             machines = follow(formulations, part, data.y, data.weights, settings, start, bar)
-        origin = gram.origin
+        origin, bounds = gram.origin, np.array([0, len(data.y)])
         for model, machine in zip(self._variants(Cs), machines, strict=True):
-            caps = np.full((1, len(data.y)), machine.cap)
-            support, coefficients = data.spread(machine.coefficients[None], caps)
             shift = 0 if origin is None else (machine.coefficients * origin).sum()
-            intercepts = np.array([machine.intercept + shift])
-            model._keep(X, kernel, support, coefficients, intercepts, machine.certificate)
-            model.n_support_ = np.array([len(model.support_)], np.int32)
+            model._keep_results(kernel, np.array([machine.intercept + shift]), machine.certificate)
             model.n_iter_ = machine.steps
-            yield model
+            keep = functools.partial(model._keep_machine, data, machine)
+            yield Draft(model, data.first, machine.coefficients, bounds, keep)
 
-    def _keep(
-        self,
-        X: Samples,
-        kernel: Any,
-        support: Indices,
-        coefficients: Floats,
-        intercepts: Floats,
-        certificate: Certificate,
-    ) -> None:
-        self.kernel_, self.shape_fit_ = kernel, X.shape
+    def _keep_results(self, kernel: Any, intercepts: Floats, certificate: Certificate) -> None:
+        self.kernel_, self.intercept_, self.certificate_ = kernel, intercepts, certificate
+        self.fit_status_ = int(not certificate.converged)
+
+    def _keep_machine(self, data: TrainingSet, machine: Machine) -> None:
+        caps = np.full((1, len(data.y)), machine.cap)
+        self._keep_vectors(data.X, *data.spread(machine.coefficients[None], caps))
+        self.n_support_ = np.array([len(self.support_)], np.int32)
+
+    def _keep_vectors(self, X: Samples, support: Indices, coefficients: Floats) -> None:
+        kernel, self.shape_fit_ = self.kernel_, X.shape
         self.support_ = support.astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if isinstance(kernel, str) else X[support]
         self.dual_coef_: Any = coefficients
@@ -156,8 +156,6 @@ class KernelMachine(Estimator):
                 as_csr(self.support_vectors_),
                 as_csr(coefficients),
             )
-        self.intercept_, self.certificate_ = intercepts, certificate
-        self.fit_status_ = int(not self.certificate_.converged)
 
     def _weights(self) -> Any:
         """Each machine's coefficient of each support vector."""

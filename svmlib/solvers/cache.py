@@ -6,16 +6,15 @@ import numpy as np
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import brief, compiled
+from svmlib.compiling import compiled
 from svmlib.kernels.gram import Gram
+from svmlib.kernels.streams import RUN, runs_of, stream
 from svmlib.kernels.views import RoughBlocks, View
 from svmlib.solvers.settings import SMALL
 from svmlib.vectorising import unsigned
 
 # Nanoseconds to stream one stored byte, and to pick out one stored entry.
 STREAM_COST, PICK_COST = 0.04, 2.0
-#: Rows are streamed in runs of this many columns, and a run that nobody wants is skipped.
-RUN = 64
 
 
 def cached(gram: Gram, room: float, shared: bool = False) -> Gram:
@@ -94,7 +93,7 @@ class RowCache(View):
             self.slots[missing], self.used = np.arange(first, last), last
 
     def apply(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
-        runs, run_cost = _runs(columns, self.shape[1]), RUN * STREAM_COST * self.store.itemsize
+        runs, run_cost = runs_of(columns, self.shape[1]), RUN * STREAM_COST * self.store.itemsize
         if len(columns) * self.cost <= len(runs) * run_cost:
             return self.whole.apply(weights, rows, columns)
         if self.shared or 3 * len(columns) > self.shape[1]:
@@ -103,9 +102,9 @@ class RowCache(View):
         if (missing := slots < 0).any():
             sums[columns] = self.whole.apply(weights[missing], rows[missing], columns)
             slots, weights = slots[~missing], weights[~missing]
-        held = self.store, slots, np.ascontiguousarray(weights)
+        held = self.store, slots, np.ascontiguousarray(weights), np.array([0, len(slots)])
         parallel.split(
-            lambda first, last: _stream(*held, runs[first:last], sums),
+            lambda first, last: stream(*held, runs[first:last], sums[None]),
             len(runs),
             grain=16,
             cost=len(slots) * run_cost,
@@ -127,34 +126,6 @@ class RowCache(View):
         if missing.any():
             block[missing] = self.whole.block(rows[missing], columns)
         return block
-
-
-@brief
-def _runs(columns: Indices, n: int) -> Indices:
-    """The first column of each run that holds one of ``columns``."""
-    firsts, count = np.empty(n // RUN + 1, np.intp), 0
-    for run in range(len(firsts)):
-        firsts[run] = -1
-    for column in columns:
-        firsts[unsigned(column) // unsigned(RUN)] = column & -RUN
-    for run in range(len(firsts)):
-        firsts[count] = firsts[run]
-        count += firsts[run] >= 0
-    return firsts[:count]
-
-
-@compiled
-def _stream(store: Floats, slots: Indices, weights: Floats, runs: Indices, sums: Floats) -> None:
-    """Four rows at a time, so that the memory fetches them together."""
-    last = len(slots) - 1
-    for r in range(0, len(slots), 4):  # past the end, the last row counts with a weight of zero
-        s, t, u = min(r + 1, last), min(r + 2, last), min(r + 3, last)
-        a, b, d, e = weights[r], weights[s] * (s > r), weights[t] * (t > s), weights[u] * (u > t)
-        A, B, D, E = store[slots[r]], store[slots[s]], store[slots[t]], store[slots[u]]
-        for first in runs:
-            for k in range(min(RUN, len(sums) - first)):
-                c = unsigned(first + k)
-                sums[c] += (a * A[c] + b * B[c]) + (d * D[c] + e * E[c])
 
 
 @compiled

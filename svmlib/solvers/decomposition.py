@@ -12,15 +12,16 @@ from typing import Any
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices
 from svmlib.kernels.gram import Gram
+from svmlib.solvers.block import solve_block
 from svmlib.solvers.cache import cached
-from svmlib.solvers.finish import MOST_FREE, finish
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.settings import SMALL, Settings
-from svmlib.solvers.smo import smo
 from svmlib.solvers.start import Start
 from svmlib.solvers.state import LIKELY_DOUBT, State
 
 LARGEST_BLOCK = 2048
+#: With more free multipliers than this, the optimum itself would cost more than the fit.
+MOST_FREE = 256
 #: A round ends when its block's violation is this share of what it was.
 REDUCTION = 0.15
 
@@ -50,6 +51,8 @@ class Decomposition:
             beta = problem.feasible(start.beta)
         K = self._block(self.gram, everyone) if self.n <= SMALL else None
         state.move(self.rough, everyone, beta, K)
+        # A borrowed start's gradient is at first a poor guide to who will stay at a bound.
+        self.shrinks_below = math.inf if start is None else REDUCTION * state.violation
 
     @property
     def tol(self) -> float:
@@ -57,11 +60,13 @@ class Decomposition:
         unit = (offsets[1] - offsets[0]) / 2 if problem.finds_margin else problem.unit
         return self.settings.tol * min(1.0, max(float(unit), 0.0))
 
-    def suffices(self, gram: Gram) -> bool:
-        """Whether the violation is within the tolerance, with room for ``gram``'s rounding."""
-        state, tol = self.state, self.tol
-        error = max(state.noise(gram, tol / 100), LIKELY_DOUBT * state.doubt.max())
-        return state.violation + error <= 0.99 * tol
+    def rough_error(self) -> float | None:
+        """The error that ``rough`` has left in the gradient, if the tolerance has room for it."""
+        state, room = self.state, 0.99 * self.tol - self.state.violation
+        error = max(state.noise(self.rough, self.tol / 100), LIKELY_DOUBT * state.doubt.max())
+        if room < error < 1000 * room:  # the estimate is often a hundred times too high
+            error = 2 * state.spot_check(self.gram)
+        return error if error <= room else None
 
     def descend(self, gram: Gram, stalled: Callable[[], bool]) -> bool:
         """Run rounds until the violation is within the tolerance, or within ``gram``'s rounding.
@@ -82,15 +87,13 @@ class Decomposition:
                 if stalled():
                     state.unshrink(gram)
                     return False
-                # With the whole matrix in hand, a short run gains nothing from a smaller block.
-                in_hand = self.last_block[1] is state.everyone and self.steps < 1.5 * self.n
-                if self.settings.shrinking and len(state.active) > SMALL and not in_hand:
+                if self._may_shrink():
                     state.shrink()
                 members = state.working_set(self._block_size(), spread=True)
                 # With no one outside the block to surprise it, SMO can go much further.
                 reduction = REDUCTION**3 if members is state.active else REDUCTION
                 goal = max(0.9 * target, gradual * reduction * state.violation)
-                self._round(gram, smo, goal, members)
+                self._round(gram, goal, members)
             elif state.shelves:
                 state.unshrink(gram)
             elif not (final and state.refresh(gram, max(tol / 1e4, noise))):
@@ -105,8 +108,15 @@ class Decomposition:
                 break
             state.refresh(self.gram, 100 * floor)
             members = state.working_set(max(SMALL if self.n <= SMALL else 128, 2 * state.free))
-            self._round(self.gram, finish, floor / 2, members)
+            self._round(self.gram, floor / 2, members)
         return self.steps > before
+
+    def _may_shrink(self) -> bool:
+        state = self.state
+        # With the whole matrix in hand, a short run gains nothing from a smaller block.
+        in_hand = self.last_block[1] is state.everyone and self.steps < 1.5 * self.n
+        worthwhile = len(state.active) > SMALL and not in_hand
+        return self.settings.shrinking and worthwhile and state.violation <= self.shrinks_below
 
     def _block_size(self) -> int:
         """Room for the free multipliers, which must move together, and for new violators."""
@@ -124,17 +134,17 @@ class Decomposition:
             self.last_block = gram, members, gram.block(members, members)
         return self.last_block[2]
 
-    def _round(self, gram: Gram, method: Callable[..., int], tol: float, members: Indices) -> None:
+    def _round(self, gram: Gram, tol: float, members: Indices) -> None:
         parallel.checkpoint()
         state, size = self.state, len(members)
         K = self._block(gram, members)
         gradient, beta, lower, upper, group = [array[members] for array in state.arrays]
         # Only differences count, so give them all the digits.
         gradient = (gradient - state.offsets[group]).astype(K.dtype, copy=False)
-        allowed = min(2000 + 10 * size, self.most_steps - self.steps)
-        steps = method(K, gradient, beta, lower, upper, group, len(state.offsets), tol, allowed)
+        groups, allowed = len(state.offsets), self.most_steps - self.steps
+        steps, work = solve_block(K, gradient, beta, lower, upper, group, groups, tol, allowed)
         self.steps += steps
-        self.work += steps * (60 + 0.14 * K.itemsize * size) + K.size * min(gram.cost, 20)
+        self.work += work + K.size * min(gram.cost, 20)
         self.work += 5e4 + 15 * len(state.active)
         as_precise = gram.block_rounding <= gram.rounding
         state.move(gram, members, beta, K if members is state.active and as_precise else None)

@@ -6,9 +6,14 @@ import numpy as np
 
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
-from svmlib.solvers.smo import smo
+from svmlib.solvers.smo import settle, smo
 from svmlib.solvers.working_set import survey
 from svmlib.vectorising import unsigned
+
+#: A pair that needs more turns than this is left to the general solver.
+TURNS = 16
+#: With more points than this, a pair's first turns only find out who can be set aside.
+LEAST_SHRUNK = 100
 
 
 class Blocks(NamedTuple):
@@ -55,7 +60,7 @@ def solve_pairs(
     widest, written = 0, -1
     for pair in range(len(firsts)):
         widest = max(widest, bounds[pair + 1] - bounds[pair])
-    K, local = np.empty((widest, widest), own.dtype), np.empty(widest, own.dtype)
+    K, applied, outputs = np.empty((widest, widest), own.dtype), np.empty(widest), np.empty(widest)
     everyone, urges = np.empty(widest, np.intp), np.empty((2 * reports.offsets.shape[2], widest))
     for k in range(widest):
         everyone[k] = k
@@ -68,29 +73,29 @@ def solve_pairs(
         _write_between(strip, edges[i] - edges[firsts[0]], edges[j] - edges[seconds[0]], a, b, K)
         first, last, n, written = bounds[m], bounds[m + 1], a + b, i
         linear, group = linears[first:last], groups[first:last]
+        for k in range(n):
+            applied[k] = outputs[k] = 0
         for p in range(len(betas)):
             beta, offsets = betas[p, first:last], reports.offsets[p, m]
             lower, upper = lowers[p, first:last], uppers[p, first:last]
             gradient, slack = reports.gradient[p, first:last], reports.slack[p, first:last]
             if p:
-                _continue_from(betas[p - 1, first:last], beta, lower, upper)
+                _continue_from(applied, outputs, beta, lower, upper)
             steps, unit, violation = 0, 1.0, np.inf
-            for turn in range(6):
-                _recompute(K, linear, beta, gradient)
+            for turn in range(TURNS):
+                _update(K, linear, beta, applied, outputs, gradient)
                 violation = survey(
                     everyone[:n], gradient, beta, lower, upper, group, offsets, urges, slack
                 )[0]
                 if finds_margin and turn:  # a margin, once seen, may call for a finer tolerance
                     unit = min(1.0, (offsets[-1] - offsets[0]) / 2)
                 settled = turn > 0 and (violation <= tol * unit or unit <= 0)
-                if settled or steps >= most_steps(n) or turn == 5:
+                if settled or steps >= most_steps(n) or turn == TURNS - 1:
                     break
-                for k in range(n):  # only differences count, so give them all the digits
-                    local[k] = gradient[k] - offsets[group[k]]
-                # float32 has digits for only so much progress in one turn.
-                goal = max(0.9 * tol * unit, violation * (2e-3 if K.itemsize == 4 else 0.0))
-                allowed = most_steps(n) - steps
-                steps += smo(K, local[:n], beta, lower, upper, group, len(offsets), goal, allowed)
+                aim, allowed = 0.9 * tol * unit, most_steps(n) - steps
+                steps += _turn(
+                    K, gradient, beta, lower, upper, group, offsets, slack, violation, aim, allowed
+                )
             reports.violations[p, m], reports.units[p, m] = violation, unit
             reports.steps[p, m] = steps
             budget -= (steps + n) * (n + 100)
@@ -101,6 +106,49 @@ def solve_pairs(
 @inlined
 def most_steps(n: int) -> int:
     return 4000 + 8 * n
+
+
+@inlined
+def _turn(
+    K: Floats,
+    gradient: Floats,
+    beta: Floats,
+    lower: Floats,
+    upper: Floats,
+    group: Indices,
+    offsets: Floats,
+    slack: Floats,
+    violation: float,
+    aim: float,
+    allowed: int,
+) -> int:
+    """Run SMO, without the idle multipliers if those are the most. Returns its steps."""
+    n, size = len(beta), 0
+    members, sides = np.empty(n, np.intp), np.empty(n, np.intp)
+    for k in range(n):
+        members[size] = k
+        size += slack[k] <= 0
+    reduction = 2e-3 if K.itemsize == 4 else 0.0  # float32 has digits for only so much progress
+    block = K
+    if n > LEAST_SHRUNK and n > 2 * size:
+        block = np.empty((size, size), K.dtype)
+        for r in range(size):
+            for c in range(size):
+                block[r, c] = K[members[r], unsigned(members[c])]
+    else:
+        reduction, size = 0.07 if n > LEAST_SHRUNK else reduction, n
+        for k in range(n):
+            members[k] = k
+    local, moving, low, high = np.empty(size, K.dtype), np.empty(size), np.empty(n), np.empty(n)
+    for c in range(size):
+        k = members[c]
+        local[c] = gradient[k] - offsets[group[k]]  # only differences count: give them the digits
+        moving[c], low[c], high[c], sides[c] = beta[k], lower[k], upper[k], group[k]
+    goal = max(aim, reduction * violation)
+    steps = smo(block, local, moving, low, high, sides, len(offsets), goal, allowed)
+    for c in range(size):
+        beta[members[c]] = moving[c]
+    return steps
 
 
 @inlined
@@ -122,21 +170,36 @@ def _write_between(strip: Floats, top: int, left: int, a: int, b: int, K: Floats
 
 
 @inlined
-def _continue_from(previous: Floats, beta: Floats, lower: Floats, upper: Floats) -> None:
-    """Start from the last problem's answer if it is in this box, as it is along a rising C."""
-    outside = 0
+def _continue_from(
+    previous: Floats, outputs: Floats, beta: Floats, lower: Floats, upper: Floats
+) -> None:
+    """Start from the last problem's answer if it is in this box, as it is along a rising C.
+
+    If most support vectors sat at their old bound, they move to the new one.
+    """
+    fullest, support, full = 0.0, 0, 0
     for k in range(len(beta)):
-        outside += (previous[k] < lower[k]) | (previous[k] > upper[k])
-    for k in range(0 if outside else len(beta)):
-        beta[k] = previous[k]
+        if previous[k] != 0:
+            fullness = abs(previous[k]) / (upper[k] - lower[k])
+            full *= fullness <= fullest * (1 + 1e-14)
+            full += fullness >= fullest * (1 - 1e-14) and fullness > 0
+            fullest, support = max(fullest, fullness), support + 1
+    factor = 0.0 if fullest > 1 else 1 / fullest if 2 * full > support else 1.0
+    for k in range(len(beta)):
+        previous[k] *= factor
+        outputs[k] *= factor
+        beta[k] = settle(previous[k], upper[k] + lower[k], 0.0)
 
 
 @inlined
-def _recompute(K: Floats, linear: Floats, beta: Floats, gradient: Floats) -> None:
-    for c in range(len(beta)):
-        gradient[c] = linear[c]
+def _update(
+    K: Floats, linear: Floats, beta: Floats, applied: Floats, outputs: Floats, gradient: Floats
+) -> None:
+    """Bring ``outputs``, which are ``K @ applied``, and the gradient up to date with ``beta``."""
     for r in range(len(beta)):
-        weight = beta[r]
-        if weight != 0:
+        change, applied[r] = beta[r] - applied[r], beta[r]
+        if change != 0:
             for c in range(len(beta)):
-                gradient[c] -= weight * K[r, c]
+                outputs[c] += change * K[r, c]
+    for c in range(len(beta)):
+        gradient[c] = linear[c] - outputs[c]

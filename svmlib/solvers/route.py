@@ -38,8 +38,8 @@ def solve(
         newton.take_all()
     elif run.rough is not run.gram:
         done = run.descend(run.rough, newton.is_due)
-        if done and settings.trial and not polish and run.suffices(run.rough):
-            return _verdict(problem, run, run.rough)
+        if done and settings.trial and not polish and (error := run.rough_error()) is not None:
+            return _verdict(problem, run, run.rough, error)
     elif run.n <= SMALL and polish and not problem.finds_margin:
         run.polish()
     while not run.descend(run.gram, newton.is_due):
@@ -48,7 +48,7 @@ def solve(
     cheap = run.n < MODEST or (few_free and run.work > 10 * POLISH_COST)
     if polish and cheap and run.polish():
         run.descend(run.gram, lambda: False)
-    return _verdict(problem, run, run.gram)
+    return _verdict(problem, run, run.gram, state.noise(run.gram, run.tol / 100))
 
 
 def _within_precision(problem: DualProblem, state: State) -> DualProblem:
@@ -70,10 +70,10 @@ def _within_precision(problem: DualProblem, state: State) -> DualProblem:
     return dataclasses.replace(problem, lower=lower, upper=upper)
 
 
-def _verdict(problem: DualProblem, run: Decomposition, gram: Gram) -> Solution:
+def _verdict(problem: DualProblem, run: Decomposition, gram: Gram, noise: float) -> Solution:
     """Certify the result against the problem as it was posed."""
     state, tol = run.state, run.tol
-    noise, offsets, reached = state.noise(gram, tol / 100), state.offsets, state.violation
+    offsets, reached = state.offsets, state.violation
     if problem is not state.problem:
         state.problem, state.offsets = problem, offsets.copy()
         state.survey()

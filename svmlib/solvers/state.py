@@ -20,6 +20,8 @@ from svmlib.vectorising import plus, unsigned
 
 #: Doubt is a worst case. Measured errors reach an eighth of it, and a violation holds two of them.
 LIKELY_DOUBT = 0.25
+#: How many gradients a spot check recomputes.
+SPOTS = 32
 
 
 def noise_per_length(rounding: float, pull: Any, squared_pull: Any) -> Any:
@@ -158,6 +160,15 @@ class State:
         self.excess_doubt[stale] = -self.drift * self.lengths[stale]
         self.survey()
         return True
+
+    def spot_check(self, gram: Gram) -> float:
+        """The largest error in a sample of the gradients that are nearest to their threshold."""
+        distances = abs(self.gradient - self.offsets[self.problem.group])
+        count = min(max(self.free, SPOTS), len(distances))
+        spots = np.sort(distances.argpartition(count - 1)[:count])[:: count // SPOTS or 1].copy()
+        support = (self.beta != 0).nonzero()[0]
+        exact = self.problem.linear[spots] - gram.apply(self.beta[support], support, spots)
+        return float(abs(exact - self.gradient[spots]).max())
 
     def noise(self, gram: Gram, matters_above: float = math.inf) -> float:
         """The rounding error to expect in a gradient that is near the threshold, however fresh."""

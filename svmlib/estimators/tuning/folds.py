@@ -15,10 +15,11 @@ from sklearn.utils.metaestimators import _safe_split
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
+from svmlib.estimators.draft import Draft
 from svmlib.estimators.expansion import MOST_HELD, Expansion
+from svmlib.estimators.inputs import check_weights
 from svmlib.estimators.progress import Progress
 from svmlib.estimators.tuning.held_out import answering, stacked
-from svmlib.estimators.tuning.path import fits
 from svmlib.estimators.tuning.shared_gram import SharedGram, share_gram
 
 #: One fit's times, scores and convergence, under the keys that scikit-learn's searches use.
@@ -47,6 +48,8 @@ class Folds:
     splits: Sequence[tuple[Indices, Indices]]
     scorer: Callable[..., Any]
     scores_are_weighted: bool
+    #: Whether the scorer asks only for answers on the held-out rows, so that a draft will do.
+    scorer_is_standard: bool
     bar: Progress
 
     def records(self) -> dict[Task, list[Record]]:
@@ -89,7 +92,6 @@ class Folds:
         if gram is None:
             # Not by the number of threads, on which the scores must not depend.
             model.cache_size /= min(len(self.splits), parallel.cores())
-        X_train, y_train = _safe_split(model, self.X, self.y, train)
         X, y = _safe_split(model, self.X, self.y, test, train)
         weights, options = None, {}
         if self.weights is not None:
@@ -98,9 +100,16 @@ class Folds:
         fold = functools.partial(gram.lend, train) if gram else lambda data: None
         records = []
         try:
-            path = list(fits(model, X_train, y_train, weights, self.Cs, fold))
+            if model.kernel == "precomputed":
+                samples, _ = model._check(self.samples[np.ix_(train, train)], None)
+            else:
+                samples = self.samples[train]
+            weights = check_weights(weights, samples)
+            path = list(model._drafts(samples, self.y[train], weights, self.Cs, fold))
             fitted = time.perf_counter()
-            for each, values in zip(path, self._values(path, train, test, gram), strict=True):
+            for draft, values in zip(path, self._values(path, train, test, gram), strict=True):
+                suffices = self.scorer_is_standard and values is not None
+                each = draft.model if suffices else draft.completed()
                 with answering(each, X, values):
                     score = self.scorer(each, X, y, **options)
                 records.append({"test_scores": score, "certificate": each.certificate_})
@@ -116,11 +125,11 @@ class Folds:
         return [each | shares for each in records]
 
     def _values(
-        self, path: list[Any], train: Indices, test: Indices, gram: SharedGram | None
+        self, path: list[Draft], train: Indices, test: Indices, gram: SharedGram | None
     ) -> Sequence[Floats | None]:
         """Each model's values at the held-out rows, unless they are too many to hold."""
-        kernel = path[0].kernel_
-        if len(test) * len(path) * len(path[0].intercept_) > 8 * MOST_HELD or not len(test):
+        kernel, machines = path[0].model.kernel_, len(path[0].bounds) - 1
+        if len(test) * len(path) * machines > 8 * MOST_HELD or not len(test):
             return [None] * len(path)
         support, weights, intercepts = stacked(path)
         support = train[support]

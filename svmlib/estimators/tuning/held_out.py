@@ -8,22 +8,24 @@ import numpy as np
 from scipy import sparse
 
 from svmlib.arrays import Floats, Indices
+from svmlib.estimators.draft import Draft
 
 
-def stacked(models: Sequence[Any]) -> tuple[Indices, Any, Floats]:
-    """All the models' support vectors, and the weights on them and intercept of every machine."""
-    support = np.unique(np.concatenate([model.support_ for model in models]))
-    parts = []
-    for model in models:
-        own, places = model._weights(), support.searchsorted(model.support_)
-        shape = own.shape[0], len(support)
-        if sparse.issparse(own):
-            parts.append(sparse.csr_array((own.data, places[own.indices], own.indptr), shape))
-        else:
-            parts.append(np.zeros(shape))
-            parts[-1][:, places] = own
-    weights = sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)
-    return support, weights, np.concatenate([model.intercept_ for model in models])
+def stacked(path: Sequence[Draft]) -> tuple[Indices, Any, Floats]:
+    """The rows that support any of the drafts, and every machine's weights and intercept."""
+    rows, bounds = path[0].rows, path[0].bounds
+    coefficients = np.array([draft.coefficients for draft in path])
+    intercepts = np.concatenate([draft.model.intercept_ for draft in path])
+    used = coefficients.any(axis=0)
+    if len(bounds) == 2:
+        return rows[used], coefficients[:, used], intercepts
+    supports = np.bincount(rows, used) > 0
+    places = np.tile((supports.cumsum() - 1).clip(0)[rows], len(path))
+    ends = (bounds[1:] + len(rows) * np.arange(len(path))[:, None]).ravel()
+    shape = len(intercepts), np.count_nonzero(supports)
+    weights = sparse.csr_array((coefficients.ravel(), places, np.append(0, ends)), shape)
+    weights.eliminate_zeros()
+    return supports.nonzero()[0], weights, intercepts
 
 
 @contextmanager

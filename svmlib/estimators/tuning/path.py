@@ -1,13 +1,11 @@
 """The regularisation path: one model at many values of C."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from svmlib.estimators.inputs import check_targets
-from svmlib.estimators.kernel_machine import Fold
 from svmlib.estimators.svc import SVC
 from svmlib.estimators.svr import SVR
 
@@ -44,7 +42,10 @@ def regularisation_path(
     [0.5, 1.0, 2.0, 2.0]
     """
     rising, places = np.unique(check_Cs(Cs), return_inverse=True)
-    models = list(fits(unfitted(model), X, y, sample_weight, rising.tolist()))
+    fresh = unfitted(model)
+    X, weights = fresh._check(X, sample_weight)
+    y = check_targets(y, len(weights)) if isinstance(model, SVR) else y
+    models = [draft.completed() for draft in fresh._drafts(X, y, weights, rising.tolist())]
     for fitted in models:
         fitted._warn_unless_converged()
     return [models[place] for place in places]
@@ -66,17 +67,3 @@ def unfitted(model: Any) -> Any:
         raise TypeError(f"Expected svmlib's SVC or SVR, got {kind.__module__}.{kind.__name__}.")
     model._validate_params()
     return clone(model)
-
-
-def fits(
-    model: Any,
-    X: Any,
-    y: Any,
-    sample_weight: Any,
-    Cs: Sequence[float],
-    fold: Fold | None = None,
-) -> Iterator[Any]:
-    """Copies of an unfitted ``model``, fitted at each of the rising ``Cs``."""
-    X, weights = model._check(X, sample_weight)
-    y = check_targets(y, len(weights)) if isinstance(model, SVR) else y
-    return model._fits(X, y, weights, Cs, fold)

@@ -33,6 +33,13 @@ class Scoring:
         plain = self.search.scoring in (None, "accuracy") and is_classifier(self.search.estimator)
         return _accuracy if plain else self.scorer
 
+    @property
+    def is_standard(self) -> bool:
+        """Whether every scorer is given by name, and so asks a model only for its answers."""
+        given = self.search.scoring
+        given = given.values() if isinstance(given, dict) else [given]
+        return not any(map(callable, given))
+
     def takes_weights(self) -> bool:
         return self.search._check_scorers_accept_sample_weight()
 

@@ -110,7 +110,8 @@ class KernelSearch(BaseEstimator):
         weighted = given is not None and scoring.takes_weights()
         with parallel.threads(self.n_jobs), progress(self, len(models) * len(splits)) as bar:
             data = X, samples, y, codes, given, splits
-            found = Folds(models, Cs.tolist(), *data, scoring.for_folds, weighted, bar).records()
+            scorer = scoring.for_folds, weighted, scoring.is_standard
+            found = Folds(models, Cs.tolist(), *data, *scorer, bar).records()
         # The folds come in the order of γ and then split, for each C, as GridSearchCV lists them.
         records = [found[task][place] for place in places for task in sorted(found)]
         self._warn_unless_converged(records)

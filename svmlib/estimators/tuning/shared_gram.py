@@ -9,6 +9,7 @@ from svmlib.arrays import Floats, Indices, Samples
 from svmlib.estimators.inputs import resolve_kernel
 from svmlib.estimators.training_set import TrainingSet
 from svmlib.kernels.gram import Gram
+from svmlib.kernels.streams import weighted
 from svmlib.kernels.views import Submatrix
 from svmlib.solvers.cache import stored
 
@@ -25,7 +26,7 @@ def share_gram(model: Any, X: Samples, groups: Indices) -> "SharedGram | None":
     everyone = TrainingSet(X, np.zeros(n), np.ones(n), vectors=X.ndim == 2)
     gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
     order = groups[everyone.first].argsort(kind="stable")
-    whole = stored(Submatrix(gram, order), model._settings().room)
+    whole = stored(Submatrix(gram, order), 2 * model._settings().room)
     return SharedGram(whole, order.argsort()[everyone.point]) if whole else None
 
 
@@ -43,6 +44,6 @@ class SharedGram:
         """Machines' values at ``rows`` of the samples, whose ``support`` is other rows of them."""
         support, columns = self.points[support], self.points[rows]
         if sparse.issparse(weights):  # many pairs of classes, which share their support vectors
-            return (weights @ self.gram.block(support, columns)).T + intercepts
+            return weighted(weights, self.gram.block(support, columns)).T + intercepts
         outputs = [self.gram.apply(own[own != 0], support[own != 0], columns) for own in weights]
         return np.transpose(outputs) + intercepts

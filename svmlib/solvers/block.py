@@ -1,0 +1,42 @@
+"""Solving one block: SMO sorts the free multipliers from the bound, and Newton levels them."""
+
+import numpy as np
+
+from svmlib.arrays import Floats, Indices
+from svmlib.solvers.face import climb_face
+from svmlib.solvers.smo import smo
+
+#: A block that needs more turns than this is better chosen anew.
+TURNS = 5
+
+
+def solve_block(
+    K: Floats,
+    gradient: Floats,
+    beta: Floats,
+    lower: Floats,
+    upper: Floats,
+    group: Indices,
+    groups: int,
+    tol: float,
+    most_steps: int,
+) -> tuple[int, float]:
+    """:func:`smo`, with a climb of the face each time that its steps have cost as much as one.
+
+    Returns the steps, and about how many nanoseconds it all took.
+    """
+    block, n = (K, gradient, beta, lower, upper, group, groups), len(beta)
+    steps, climbed_at, allowed, work = 0, 0, 300 + 2 * n, 0.0
+    for _ in range(TURNS):
+        taken = smo(*block, tol, min(allowed, most_steps - steps))
+        steps += taken
+        if taken < allowed or steps == most_steps:
+            break
+        free = int(np.count_nonzero((lower < beta) & (beta < upper)))
+        patience = 300 + free * (750 + free) // 150
+        allowed = patience - (steps - climbed_at)
+        if 4 * allowed < patience:
+            moves = climb_face(*block)
+            work += 5e4 + K.itemsize * free**2 * (free / 900 + moves / 30)
+            climbed_at, allowed = steps, patience
+    return steps, work + steps * (60 + 0.14 * K.itemsize * n)
