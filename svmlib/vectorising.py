@@ -89,36 +89,56 @@ def _polynomial(degree: int) -> list[float]:
     return [1.0, *terms[1:].tolist()]
 
 
+def _horner(builder: Any, coefficients: list[Any], at: Any) -> Any:
+    value = coefficients[-1]
+    for coefficient in reversed(coefficients[:-1]):
+        product = builder.fmul(value, at, flags=["contract"])
+        value = builder.fadd(product, coefficient, flags=["contract"])
+    return value
+
+
+def _power_of_two(builder: Any, x: Any, width: int) -> tuple[Any, Any, Any]:
+    """``2 ** min(x, 0)`` as ``whole * (1 + fraction * slope)``, where ``whole`` is exact."""
+    mantissa, bias, degree = (23, 127, 5) if width == 32 else (52, 1023, 10)
+    real, integer = x.type, ir.IntType(width)
+    x = builder.select(builder.fcmp_ordered("<", real(-bias), x), x, real(-bias))
+    x = builder.select(builder.fcmp_ordered("<", x, real(0)), x, real(0))
+    # Adding a number this large rounds x to a whole number, and leaves that in the low bits.
+    rounder = real(1.5 * 2**mantissa + bias)
+    rounded = builder.fadd(x, rounder)
+    fraction = builder.fsub(x, builder.fsub(rounded, rounder))
+    whole = builder.bitcast(builder.shl(builder.bitcast(rounded, integer), integer(mantissa)), real)
+    terms = [real(coefficient) for coefficient in _polynomial(degree)[1:]]
+    # The even and the odd terms are two short chains that the processor runs side by side.
+    chains = [_horner(builder, terms[k::2], builder.fmul(fraction, fraction)) for k in (0, 1)]
+    return whole, fraction, _horner(builder, chains, fraction)
+
+
 @intrinsic
 def exp2(context: Any, exponent: Any) -> Any:
     """``2 ** min(exponent, 0)`` to the precision of its type, in arithmetic that vectorises."""
-    width = exponent.bitwidth
-    mantissa, bias, degree = (23, 127, 5) if width == 32 else (52, 1023, 10)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole, fraction, slope = _power_of_two(builder, arguments[0], exponent.bitwidth)
+        return builder.fmul(whole, _horner(builder, [whole.type(1), slope], fraction))
+
+    return exponent(exponent), generate
+
+
+@intrinsic
+def tanh(context: Any, value: Any) -> Any:
+    """The hyperbolic tangent, from ``exp(-2 |value|) - 1`` so that nothing cancels near zero."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (x,) = arguments
-        real, integer = x.type, ir.IntType(width)
-        x = builder.select(builder.fcmp_ordered("<", real(-bias), x), x, real(-bias))
-        x = builder.select(builder.fcmp_ordered("<", x, real(0)), x, real(0))
-        # Adding a number this large rounds x to a whole number, and leaves that in the low bits.
-        rounder = real(1.5 * 2**mantissa + bias)
-        rounded = builder.fadd(x, rounder)
-        fraction = builder.fsub(x, builder.fsub(rounded, rounder))
-        whole = builder.bitcast(
-            builder.shl(builder.bitcast(rounded, integer), integer(mantissa)), real
-        )
-        terms = [real(coefficient) for coefficient in _polynomial(degree)]
-        square = builder.fmul(fraction, fraction)
+        real, negative = x.type, builder.fcmp_ordered("<", x, x.type(0))
+        size = builder.select(negative, builder.fneg(x), x)
+        exponent = builder.fmul(size, real(-2 / math.log(2)))
+        whole, fraction, slope = _power_of_two(builder, exponent, value.bitwidth)
+        less_one = [builder.fsub(whole, real(1)), builder.fmul(whole, slope)]
+        change = _horner(builder, less_one, fraction)
+        ratio = builder.fdiv(change, builder.fadd(change, real(2)))
+        signed = builder.select(negative, ratio, builder.fneg(ratio))
+        return builder.select(builder.fcmp_ordered("==", x, x), signed, x)  # NaN stays NaN
 
-        def horner(coefficients: list[Any], at: Any) -> Any:
-            value = coefficients[-1]
-            for coefficient in reversed(coefficients[:-1]):
-                product = builder.fmul(value, at, flags=["contract"])
-                value = builder.fadd(product, coefficient, flags=["contract"])
-            return value
-
-        # The even and the odd terms are two short chains that the processor runs side by side.
-        value = horner([horner(terms[0::2], square), horner(terms[1::2], square)], fraction)
-        return builder.fmul(value, whole)
-
-    return exponent(exponent), generate
+    return value(value), generate

@@ -13,7 +13,7 @@ from svmlib.compiling import compiled
 from svmlib.kernels.gram import TILE, Gram
 from svmlib.kernels.points import LIST_COST, Layout, Points
 from svmlib.kernels.rows import as_rows
-from svmlib.kernels.tiles import EXPONENTIAL, WIDTH, sweep, workspace_for
+from svmlib.kernels.tiles import EXPONENTIAL, SQUASHED, WIDTH, lists_for, sweep
 from svmlib.kernels.views import RoughBlocks
 
 _NO_SUMS = np.empty(0)
@@ -101,11 +101,11 @@ class ProductGram(Gram):
         dense = self.sources.dense
         if not (len(rows) == len(dense) and _same(rows, np.arange(len(rows)))):
             dense = dense.take(rows, 0)  # prediction takes all, as they are
-        ends = self.sources, rows, dense, self.targets, columns
+        ends = dense, self.targets.dense, columns
 
         def evaluate(first: int, last: int, *results: Floats) -> None:
-            workspace = workspace_for(self.targets, last - first)
-            sweep(*ends, first, last, square, self.form, self.degree, workspace, *results)
+            lists = lists_for(self.sources, rows, self.targets, last - first)
+            sweep(*ends, first, last, square, self.form, self.degree, lists, *results)
 
         return evaluate
 
@@ -206,6 +206,31 @@ class GaussianGram(ProductGram):
     @property
     def rank(self) -> int:
         return self.shape[0]
+
+
+class SigmoidGram(ProductGram):
+    """Entries ``tanh(gamma * x·z + shift)``."""
+
+    def __init__(self, X: Samples, gamma: float, shift: float) -> None:
+        super().__init__(X, gamma, shift, SQUASHED)
+
+    @functools.cached_property
+    def _diagonal(self) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.tanh(self.scale * self.sources.norms + self.shift)
+
+    @property
+    def rank(self) -> int:
+        return self.shape[0]
+
+    def _in_float32(self) -> Gram:
+        # A long product's error is not shortened with it, as the diagonal is.
+        reach = self.scale * float(self.sources.norms.max()) + self.shift
+        if not reach < 1e4:
+            return self
+        rough = super()._in_float32()
+        rough.rounding *= 1 + reach
+        return rough
 
 
 class MappedGram(Gram):

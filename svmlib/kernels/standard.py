@@ -11,10 +11,10 @@ from svmlib.arrays import Floats, Samples
 from svmlib.kernels.base import VectorKernel, latex_factor, latex_number
 from svmlib.kernels.coordinatewise import ABSOLUTE_DIFFERENCE, CoordinateSums
 from svmlib.kernels.distances import MOST_CANCELLATION, SquaredDistances
-from svmlib.kernels.elementwise import decay, squash
+from svmlib.kernels.elementwise import decay
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.monomials import count_monomials, weighted_monomials
-from svmlib.kernels.products import GaussianGram, LinearGram, MappedGram, ProductGram
+from svmlib.kernels.products import GaussianGram, LinearGram, MappedGram, ProductGram, SigmoidGram
 
 GAMMA = [Interval(Real, 0, None, closed="left")]
 COEF0 = [Interval(Real, None, None, closed="neither")]
@@ -219,7 +219,7 @@ class Sigmoid(VectorKernel):
         self.gamma, self.coef0 = gamma, coef0
 
     def _gram(self, X: Samples) -> Gram:
-        return MappedGram(ProductGram(X, self.gamma, self.coef0), squash)
+        return SigmoidGram(X, self.gamma, self.coef0)
 
     def formula(self) -> str:
         return rf"\tanh({_affine(self.gamma, self.coef0)})"

@@ -1,4 +1,4 @@
-"""Weighted sums of the rows of a matrix that is in memory."""
+"""Reading a matrix that is in memory: weighted sums of its rows, and blocks."""
 
 from typing import Any
 
@@ -59,3 +59,13 @@ def stream(
                     c = unsigned(first + k)
                     pair = a * matrix[A, c] + b * matrix[B, c]
                     sums[m, c] += pair + (d * matrix[D, c] + e * matrix[E, c])
+
+
+@compiled
+def pick(matrix: Floats, rows: Indices, columns: Indices, places: Indices, block: Floats) -> None:
+    """Copy ``matrix[rows][:, columns]`` to ``block[:, places]``. A negative row is skipped."""
+    for r in range(len(rows)):
+        if rows[r] >= 0:
+            row = matrix[rows[r]]
+            for c in range(len(columns)):
+                block[r, unsigned(places[c])] = row[unsigned(columns[c])]

@@ -7,76 +7,84 @@ import numpy as np
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.points import Points
-from svmlib.vectorising import exp2, plus, unsigned
+from svmlib.vectorising import exp2, plus, tanh, unsigned
 
 WIDTH = 128
-#: Stands in for a degree: raise 2 to each entry.
-EXPONENTIAL = -1
+#: These stand in for a degree: raise 2 to each entry, or take its hyperbolic tangent.
+EXPONENTIAL, SQUASHED = -1, -2
 
 
-class Workspace(NamedTuple):
-    """Room for the listed columns of one tile's targets. Column ``c`` is ``lists[slots[c]]``."""
+class Lists(NamedTuple):
+    """The listed columns of the sources and of the targets, and room for those of one tile."""
 
-    slots: Indices  # slot 0 holds zeros
+    rows: Indices
+    source_values: Floats
+    source_columns: Indices
+    source_starts: Indices
+    target_values: Floats
+    target_columns: Indices
+    target_starts: Indices
+    slots: Indices  # column c is written out in written[slots[c]], and slot 0 holds zeros
     owners: Indices  # how many slots are in use, then the column in each
-    lists: Floats
+    written: Floats
     hits: Indices
     factors: Floats
 
 
-def workspace_for(targets: Points, width: int) -> Workspace | None:
+def lists_for(sources: Points, rows: Indices, targets: Points, width: int) -> Lists | None:
     """``None`` if all columns are dense, which also spares compiling the loops for lists."""
     if not targets.listed:
         return None
     width, real = min(width, WIDTH), targets.dense.dtype
     most = min(targets.listed, width * targets.longest) + 4
     owners, hits = np.zeros((2, most), np.int32)
-    slots = np.zeros(targets.listed, np.int32)
-    return Workspace(slots, owners, np.empty((most, width), real), hits, np.empty(most, real))
+    return Lists(
+        *(rows, sources.values, sources.columns, sources.starts),
+        *(targets.values, targets.columns, targets.starts, np.zeros(targets.listed, np.int32)),
+        *(owners, np.empty((most, width), real), hits, np.empty(most, real)),
+    )
 
 
 @compiled
 def sweep(
-    sources: Points,
-    rows: Indices,
     gathered: Floats,
-    targets: Points,
+    targets: Floats,
     columns: Indices,
     first: int,
     last: int,
     square: bool,
     form: Floats,
     degree: int,
-    workspace: Workspace | None,
+    lists: Lists | None,
     weights: Floats,
     sums: Floats,
     block: Floats,
 ) -> None:
-    """Evaluate the kernel between ``rows`` and ``columns[first:last]``.
+    """Evaluate the kernel between the ``gathered`` points and ``targets[columns[first:last]]``.
 
     With ``form = (a, b, c)``, an entry is ``a x·z + b (|x|² + |z|²) + c``, raised to ``degree``.
-    The two extra columns of ``gathered``, which is ``sources.dense[rows]``, let one BLAS product
-    give all of that. Entries are stored in ``block`` or, given ``weights``, added into ``sums``
-    while they are still in the processor's cache. If the columns are the rows, ``square`` has each
-    tile below the diagonal serve for its mirror image too.
+    The two extra columns of a point's dense part let one BLAS product give all of that. Entries are
+    stored in ``block`` or, given ``weights``, added into ``sums`` while they are still in the
+    processor's cache. If the columns are the rows, ``square`` has each tile below the diagonal
+    serve for its mirror image too.
     """
     depth, real = gathered.shape[1], gathered.dtype
-    width, height = min(WIDTH, last - first), min(len(rows), max(256, 2 * depth))
+    width, height = min(WIDTH, last - first), min(len(gathered), max(256, 2 * depth))
     buffer, scratch = np.empty(height * width, real), np.empty(height * width, real)
     panel = np.empty((width, depth), real)
     for left in range(first, last, WIDTH):
         chosen = columns[left : min(left + WIDTH, last)]
         across = len(chosen)
         _lay_dense(targets, chosen, form, panel)
-        if workspace is not None:
-            _lay_lists(targets, chosen, form[0], workspace)
-        for top in range(left if square else 0, len(rows), height):
-            down = min(height, len(rows) - top)
+        if lists is not None:
+            _lay_lists(lists, chosen, form[0])
+        for top in range(left if square else 0, len(gathered), height):
+            down = min(height, len(gathered) - top)
             flat = buffer[: down * across]
             tile = flat.reshape(down, across)
             np.dot(gathered[top : top + down], panel[:across].T, tile)
-            if workspace is not None:
-                _add_lists(sources, rows[top : top + down], workspace, tile)
+            if lists is not None:
+                _add_lists(lists, top, tile)
             _raise(flat, degree, scratch)
             mirrored = max(left + across - top, 0) if square else down  # the first such row
             if len(weights):
@@ -87,43 +95,44 @@ def sweep(
 
 
 @inlined
-def _lay_dense(targets: Points, chosen: Indices, form: Floats, panel: Floats) -> None:
-    dense, last, scale = targets.dense, panel.shape[1] - 1, form[0]
+def _lay_dense(targets: Floats, chosen: Indices, form: Floats, panel: Floats) -> None:
+    last, scale = panel.shape[1] - 1, form[0]
     for c in range(len(chosen)):
-        point = dense[chosen[c]]
+        point = chosen[c]
         for k in range(last - 1):
-            panel[c, k] = scale * point[k]
-        panel[c, last - 1], panel[c, last] = form[1] * point[last] + form[2], form[1]
+            panel[c, k] = scale * targets[point, k]
+        panel[c, last - 1], panel[c, last] = form[1] * targets[point, last] + form[2], form[1]
 
 
 @inlined
-def _lay_lists(targets: Points, chosen: Indices, scale: float, workspace: Workspace) -> None:
+def _lay_lists(lists: Lists, chosen: Indices, scale: float) -> None:
     """Write out in full the listed columns that the targets use."""
-    slots, owners, lists, _, _ = workspace
+    slots, owners, written, starts = lists.slots, lists.owners, lists.written, lists.target_starts
     for slot in range(1, owners[0] + 1):
         slots[owners[slot]] = 0
     used = 0
-    for c in range(lists.shape[1]):
-        lists[0, c] = 0
+    for c in range(written.shape[1]):
+        written[0, c] = 0
     for c in range(len(chosen)):
-        for k in range(targets.starts[chosen[c]], targets.starts[chosen[c] + 1]):
-            column = targets.columns[k]
+        for k in range(starts[chosen[c]], starts[chosen[c] + 1]):
+            column = lists.target_columns[k]
             if not slots[column]:
                 used += 1
                 slots[column], owners[used] = used, column
-                for other in range(lists.shape[1]):
-                    lists[used, other] = 0
-            lists[slots[column], c] = scale * targets.values[k]
+                for other in range(written.shape[1]):
+                    written[used, other] = 0
+            written[slots[column], c] = scale * lists.target_values[k]
     owners[0] = used
 
 
 @inlined
-def _add_lists(sources: Points, rows: Indices, workspace: Workspace, tile: Floats) -> None:
-    slots, _, lists, hits, factors = workspace
-    for r in range(len(rows)):
-        count = 0
-        for k in range(sources.starts[rows[r]], sources.starts[rows[r] + 1]):
-            hits[count], factors[count] = slots[sources.columns[k]], sources.values[k]
+def _add_lists(lists: Lists, top: int, tile: Floats) -> None:
+    written, hits, factors, starts = lists.written, lists.hits, lists.factors, lists.source_starts
+    for r in range(len(tile)):
+        row, count = lists.rows[top + r], 0
+        for k in range(starts[row], starts[row + 1]):
+            hits[count] = lists.slots[lists.source_columns[k]]
+            factors[count] = lists.source_values[k]
             count += hits[count] != 0
         for k in range(count, count + 3):
             hits[k], factors[k] = 0, 0
@@ -131,7 +140,8 @@ def _add_lists(sources: Points, rows: Indices, workspace: Workspace, tile: Float
             s, t, u, v = hits[k], hits[k + 1], hits[k + 2], hits[k + 3]
             a, b, d, e = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
             for c in range(tile.shape[1]):
-                tile[r, c] += a * lists[s, c] + b * lists[t, c] + d * lists[u, c] + e * lists[v, c]
+                pair = a * written[s, c] + b * written[t, c]
+                tile[r, c] += pair + d * written[u, c] + e * written[v, c]
 
 
 @inlined
@@ -139,6 +149,9 @@ def _raise(flat: Floats, degree: int, scratch: Floats) -> None:
     if degree == EXPONENTIAL:
         for k in range(len(flat)):
             flat[k] = exp2(flat[k])
+    elif degree == SQUASHED:
+        for k in range(len(flat)):
+            flat[k] = tanh(flat[k])
     elif degree != 1:
         one = flat.dtype.type(1)
         for k in range(len(flat)):  # up to a cube in one pass

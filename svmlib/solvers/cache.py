@@ -6,12 +6,10 @@ import numpy as np
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import compiled
 from svmlib.kernels.gram import Gram
-from svmlib.kernels.streams import RUN, runs_of, stream
+from svmlib.kernels.streams import RUN, pick, runs_of, stream
 from svmlib.kernels.views import RoughBlocks, View
 from svmlib.solvers.settings import SMALL
-from svmlib.vectorising import unsigned
 
 # Nanoseconds to stream one stored byte, and to pick out one stored entry.
 STREAM_COST, PICK_COST = 0.04, 2.0
@@ -122,16 +120,7 @@ class RowCache(View):
         if 2 * np.count_nonzero(missing) > len(rows):  # symmetry saves more than the cache
             return self.whole.block(rows, columns, block)
         order = columns.argsort()  # memory is quickest when read in order
-        _pick(self.store, slots, columns[order], order, block)
+        pick(self.store, slots, columns[order], order, block)
         if missing.any():
             block[missing] = self.whole.block(rows[missing], columns)
         return block
-
-
-@compiled
-def _pick(store: Floats, slots: Indices, columns: Indices, places: Indices, block: Floats) -> None:
-    for r in range(len(slots)):
-        if slots[r] >= 0:
-            row = store[slots[r]]
-            for c in range(len(columns)):
-                block[r, unsigned(places[c])] = row[unsigned(columns[c])]

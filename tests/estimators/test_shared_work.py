@@ -66,7 +66,7 @@ def test_a_small_step_along_a_path_evaluates_little(monkeypatch):
     entries, sweep = [], products.sweep
 
     def counted(*arguments):
-        entries.append(len(arguments[1]) * (arguments[6] - arguments[5]))
+        entries.append(len(arguments[0]) * (arguments[4] - arguments[3]))
         sweep(*arguments)
 
     monkeypatch.setattr(products, "sweep", counted)
