@@ -11,6 +11,7 @@ import numpy as np
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled
 from svmlib.kernels.rows import Rows, column_at, column_centres
+from svmlib.vectorising import plus, unsigned
 
 # A non-zero in a list costs about as much as this many entries of a BLAS product.
 LIST_COST = 4
@@ -95,14 +96,15 @@ def _place_columns(counts: Indices, n: int, overhead: int, places: Indices) -> t
 def _pack(rows: Rows, places: Indices, origin: Floats, points: Points) -> None:
     dense, values, columns, starts, unplaced, listed, _ = points
     filled, used = len(origin), 0
+    whole = filled == rows.width and not len(rows.columns)  # every column stays in its place
     for i in range(len(dense)):
-        norm = 0.0
+        norm, first = 0.0, rows.starts[i]
         for place in range(filled):
-            dense[i, place] = origin[place]
-        for k in range(rows.starts[i], rows.stops[i]):
-            place, value = places[column_at(rows, i, k)], rows.values[k]
+            dense[i, place] = origin[place] + (rows.values[unsigned(first + place)] if whole else 0)
+        for k in range(first, first if whole else rows.stops[i]):
+            place, value = places[unsigned(column_at(rows, i, k))], rows.values[unsigned(k)]
             if place < filled:
-                dense[i, place] += value
+                dense[i, unsigned(place)] += value
             elif value != 0:
                 norm += value * value
                 if place < filled + listed:
@@ -111,5 +113,5 @@ def _pack(rows: Rows, places: Indices, origin: Floats, points: Points) -> None:
                 else:
                     unplaced[i] += value * value
         for place in range(filled):
-            norm += dense[i, place] * dense[i, place]
+            norm = plus(norm, dense[i, place] * dense[i, place])
         dense[i, filled], dense[i, filled + 1], starts[i + 1] = 1, norm, used

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from svmlib.arrays import Floats, Indices, Samples
 from svmlib.compiling import compiled, inlined
+from svmlib.vectorising import unsigned
 
 
 class Rows(NamedTuple):
@@ -59,7 +60,7 @@ def _drop_zeros(
 @inlined
 def column_at(rows: Rows, i: int, k: int) -> int:
     """The column of ``rows.values[k]``, an entry of row ``i``."""
-    return rows.columns[k] if len(rows.columns) else k - rows.starts[i]
+    return rows.columns[unsigned(k)] if len(rows.columns) else k - rows.starts[i]
 
 
 def column_centres(rows: Rows) -> tuple[Floats, Indices]:
@@ -79,9 +80,9 @@ def _find_centres(rows: Rows, centres: Floats, counts: Indices, means: Floats) -
     n = len(rows.starts)
     for i in range(n):
         for k in range(rows.starts[i], rows.stops[i]):
-            column = column_at(rows, i, k)
-            counts[column] += rows.values[k] != 0
-            means[column] += rows.values[k] * (1 / n)
+            column, value = unsigned(column_at(rows, i, k)), rows.values[unsigned(k)]
+            counts[column] += value != 0
+            means[column] += value * (1 / n)
     for i in range(0, n, n // 128 + 1):
         for k in range(rows.starts[i], rows.stops[i]):
             column, value = column_at(rows, i, k), rows.values[k]

@@ -1,6 +1,7 @@
 """Keeping rows of the Gram matrix, where reading one back is cheaper than computing it again."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from svmlib.arrays import Floats, Indices
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.streams import RUN, pick, runs_of, stream
 from svmlib.kernels.views import RoughBlocks, View
-from svmlib.solvers.settings import SMALL
+from svmlib.solvers.settings import LARGEST_WHOLE, SMALL
 
 # Nanoseconds to stream one stored byte, and to pick out one stored entry.
 STREAM_COST, PICK_COST = 0.04, 2.0
@@ -22,6 +23,8 @@ def cached(gram: Gram, room: float, shared: bool = False) -> Gram:
     keeping. It is for one thread at a time.
     """
     n = gram.shape[0]
+    if shared and not gram.cacheable and n <= LARGEST_WHOLE:
+        return gram if isinstance(gram, _Remembering) else _Remembering(gram)
     if not gram.cacheable or (n <= SMALL and not shared):
         return gram
     rough = gram if n <= SMALL else gram.rough
@@ -32,17 +35,28 @@ def cached(gram: Gram, room: float, shared: bool = False) -> Gram:
     return cache if rough is gram else _WithRough(gram, cache)
 
 
-def stored(gram: Gram, room: float) -> Gram | None:
-    """``gram`` with every row kept, which threads can read together, or None if it does not fit."""
+class Store(NamedTuple):
+    """A matrix with every row kept, which threads can read together."""
+
+    gram: Gram
+    nbytes: int
+    #: False if only the rough twin's rows are kept.
+    exact: bool
+
+
+def stored(gram: Gram, room: float) -> Store | None:
+    """``gram`` in ``room`` bytes, or None if not even its rough twin fits."""
     if not gram.cacheable:
         return None
     if _bytes(gram) <= room:
         cache = RowCache(gram, room, shared=True).filled()
         blocks = gram.rough  # few features are quicker to compute with than memory is to search
         quick = blocks.dtype is np.float32 and blocks.cost < PICK_COST
-        return _WithRough(cache, rough=RoughBlocks(cache, blocks if quick else cache))
+        rough = RoughBlocks(cache, blocks if quick else cache)
+        return Store(_WithRough(cache, rough), _bytes(gram), exact=True)
     if _bytes(gram) <= 2 * room and _bytes(gram.rough) <= room:
-        return _WithRough(gram, RowCache(gram.rough, room, shared=True).filled())
+        cache = RowCache(gram.rough, room, shared=True).filled()
+        return Store(_WithRough(gram, cache), _bytes(cache), exact=False)
     return None
 
 
@@ -63,6 +77,25 @@ class _WithRough(View):
     @property
     def rough(self) -> Gram:
         return self._rough
+
+
+class _Remembering(View):
+    """Keeps the block of all its points, which each solve on a small matrix asks for again."""
+
+    def __init__(self, whole: Gram) -> None:
+        super().__init__(whole)
+        self.asked, self.answer = b"", np.empty(0)
+
+    def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
+        if len(rows) < self.shape[0] or out is not None:
+            return self.whole.block(rows, columns, out)
+        if (asked := rows.tobytes() + columns.tobytes()) != self.asked:
+            self.asked, self.answer = asked, self.whole.block(rows, columns)
+        return self.answer
+
+    @functools.cached_property
+    def rough(self) -> Gram:
+        return self if self.whole.rough is self.whole else _Remembering(self.whole.rough)
 
 
 class RowCache(View):

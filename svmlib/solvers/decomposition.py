@@ -15,7 +15,7 @@ from svmlib.kernels.gram import Gram
 from svmlib.solvers.block import solve_block
 from svmlib.solvers.cache import cached
 from svmlib.solvers.problem import DualProblem
-from svmlib.solvers.settings import SMALL, Settings
+from svmlib.solvers.settings import LARGEST_WHOLE, SMALL, Settings
 from svmlib.solvers.start import Start
 from svmlib.solvers.state import LIKELY_DOUBT, State
 
@@ -123,7 +123,7 @@ class Decomposition:
         active = len(self.state.active)
         wanted = max(SMALL, 6 * math.isqrt(self.n)) + self.state.free
         # The dearer its entries, the larger the matrix that is best evaluated once and whole.
-        if self.rough is not self.gram and self.n <= min(450 * self.gram.cost, 1400):
+        if self.rough is not self.gram and self.n <= min(450 * self.gram.cost, LARGEST_WHOLE):
             wanted = self.n
         affordable = max(512, math.isqrt(int(self.settings.room / 16)))
         return min(active if 2 * active <= 3 * wanted else wanted, LARGEST_BLOCK, affordable)

@@ -15,8 +15,8 @@ N = 701
 @pytest.mark.parametrize(
     "keep",
     [
-        lambda gram: stored(gram, 8 * N * N),
-        lambda gram: stored(gram, 4 * N * N),
+        lambda gram: stored(gram, 8 * N * N).gram,
+        lambda gram: stored(gram, 4 * N * N).gram,
         lambda gram: cached(gram, 4 * N * N, shared=True),
         lambda gram: cached(gram, 2 * N * N, shared=True),
     ],

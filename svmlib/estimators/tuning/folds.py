@@ -5,6 +5,7 @@ import functools
 import itertools
 import math
 import time
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +21,7 @@ from svmlib.estimators.expansion import MOST_HELD, Expansion
 from svmlib.estimators.inputs import check_weights
 from svmlib.estimators.progress import Progress
 from svmlib.estimators.tuning.held_out import answering, stacked
-from svmlib.estimators.tuning.shared_gram import SharedGram, share_gram
+from svmlib.estimators.tuning.shared_gram import CACHES, SharedGram, share_gram
 
 #: One fit's times, scores and convergence, under the keys that scikit-learn's searches use.
 Record = dict[str, Any]
@@ -55,19 +56,12 @@ class Folds:
     def records(self) -> dict[Task, list[Record]]:
         """For each model and split, one record for each C."""
         models, splits = range(len(self.models)), range(len(self.splits))
-        workers = parallel.worker_count()
-        if parallel.elsewhere():
-            # Each job computes its own matrix, so a γ is cut up only to keep the workers busy.
-            size = math.ceil(len(splits) / math.ceil(workers / len(models)))
-            jobs = [[(m, s) for s in some] for m in models for some in _cut(splits, size)]
-            done = parallel.fan_out(self._run, jobs)
-        else:
-            # The folds of one γ would leave threads idle, so matrices may take twice cache_size.
-            matrices = 2 * self.models[0]._settings().room // (8 * len(self.codes) ** 2)
-            size = int(min(max(matrices, 2), workers))
-            jobs = [list(itertools.product(some, splits)) for some in _cut(models, size)]
-            done = [self._run(job) for job in jobs]
-        return {task: records for job in done for task, records in job.items()}
+        if not parallel.elsewhere():
+            return self._run((models, splits))
+        # Each job computes its own matrix, so a γ is cut up only to keep the workers busy.
+        size = math.ceil(len(splits) / math.ceil(parallel.worker_count() / len(models)))
+        jobs = list(itertools.product(_cut(models, 1), _cut(splits, size)))
+        return dict(ChainMap(*parallel.fan_out(self._run, jobs)))
 
     @functools.cached_property
     def _groups(self) -> Indices:
@@ -77,13 +71,32 @@ class Folds:
             holder[test] = s
         return self.codes * len(self.splits) + holder
 
-    def _run(self, tasks: list[Task]) -> dict[Task, list[Record]]:
-        numbers = sorted({m for m, _ in tasks})
-        grams = {m: share_gram(self.models[m], self.samples, self._groups) for m in numbers}
-        tasks = tasks[::-1]  # grids mostly rise, and a large γ is slow: it should not come last
+    def _run(self, job: tuple[range, range]) -> dict[Task, list[Record]]:
+        """These models on these splits. The folds of one γ alone would leave threads idle."""
+        (models, splits), done = job, {}
+        room = CACHES * self.models[0]._settings().room
+        grams: dict[int, SharedGram | None] = {}
+        for m in models:
+            grams[m] = share_gram(self.models[m], self.samples, self._groups)
+            size = max(gram.nbytes if gram else 0 for gram in grams.values())
+            full = len(grams) == parallel.thread_count() or (len(grams) + 1) * size > room
+            if full or m == models[-1]:
+                done |= self._run_together(grams, splits)
+                grams.clear()
+        return done
+
+    def _run_together(
+        self, grams: dict[int, SharedGram | None], splits: range
+    ) -> dict[Task, list[Record]]:
+        def run(task: Task) -> list[Record]:
+            return self._fold(*task, grams[task[0]])
+
+        # Grids mostly rise, and a large γ is slow: it should not come last.
+        tasks = list(itertools.product(grams, splits))[::-1]
+        shared = len(tasks) - (len(tasks) % parallel.thread_count() == 1)  # one over gets them all
         # A fold's pairs of classes stay here, beside the matrix that they read.
         with joblib.parallel_config(backend="threading"):
-            done = parallel.share(lambda task: self._fold(*task, grams[task[0]]), tasks)
+            done = [*parallel.share(run, tasks[:shared]), *map(run, tasks[shared:])]
         return dict(zip(tasks, done, strict=True))
 
     def _fold(self, m: int, s: int, gram: SharedGram | None) -> list[Record]:
@@ -133,7 +146,7 @@ class Folds:
             return [None] * len(path)
         support, weights, intercepts = stacked(path)
         support = train[support]
-        if gram:
+        if gram and gram.exact:
             values = gram.evaluate(support, weights, intercepts, test)
         else:
             vectors = None if isinstance(kernel, str) else self.samples[support]

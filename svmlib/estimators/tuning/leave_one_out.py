@@ -136,7 +136,8 @@ class _Refits:
 
     def __init__(self, model: Any, gram: Gram, y: Floats, weights: Floats, beta: Floats) -> None:
         self.formulation, self.settings = model._formulation(), model._settings()
-        self.gram = stored(gram, self.settings.room) or gram
+        store = stored(gram, self.settings.room)
+        self.gram = store.gram if store else gram
         self.settings.room /= parallel.cores()
         self.y, self.weights, self.beta = y, weights, beta
         self.classifies = isinstance(model, SVC)

@@ -11,7 +11,10 @@ from svmlib.estimators.training_set import TrainingSet
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.streams import weighted
 from svmlib.kernels.views import Submatrix
-from svmlib.solvers.cache import stored
+from svmlib.solvers.cache import Store, stored
+
+#: The matrices that a search holds at one time may take this many times ``cache_size``.
+CACHES = 2
 
 
 def share_gram(model: Any, X: Samples, groups: Indices) -> "SharedGram | None":
@@ -26,15 +29,17 @@ def share_gram(model: Any, X: Samples, groups: Indices) -> "SharedGram | None":
     everyone = TrainingSet(X, np.zeros(n), np.ones(n), vectors=X.ndim == 2)
     gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
     order = groups[everyone.first].argsort(kind="stable")
-    whole = stored(Submatrix(gram, order), 2 * model._settings().room)
-    return SharedGram(whole, order.argsort()[everyone.point]) if whole else None
+    gram, room = Submatrix(gram, order), model._settings().room
+    store = stored(gram, room) or stored(gram, CACHES * room)
+    return SharedGram(store, order.argsort()[everyone.point]) if store else None
 
 
 class SharedGram:
     """Row ``i`` of the samples is point ``points[i]`` of ``gram``."""
 
-    def __init__(self, gram: Gram, points: Indices) -> None:
-        self.gram, self.points = gram, points
+    def __init__(self, store: Store, points: Indices) -> None:
+        self.gram, self.nbytes, self.exact = store
+        self.points = points
 
     def lend(self, train: Indices, data: TrainingSet) -> Gram:
         """The matrix of ``data``, which was made from the rows ``train``."""
