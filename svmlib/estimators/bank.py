@@ -22,7 +22,7 @@ class Bank:
     steps: Indices
     certificates: list[Certificate]
     #: The slope and offset of each machine's sigmoid, if they are calibrated.
-    sigmoids: list[tuple[float, float]] = field(default_factory=list)
+    sigmoids: Floats = field(default_factory=lambda: np.empty((0, 2)))
 
     @classmethod
     def of(cls, machines: Sequence[Machine]) -> "Bank":
@@ -52,12 +52,9 @@ class Bank:
     def joined(cls, banks: Sequence["Bank"]) -> "Bank":
         if len(banks) == 1:
             return banks[0]
-        *arrays, certificates, sigmoids = (
-            [getattr(bank, each.name) for bank in banks] for each in fields(cls)
-        )
-        coefficients, intercepts, caps, steps = map(np.concatenate, arrays)
-        lists = list(chain(*certificates)), list(chain(*sigmoids))
-        return cls(coefficients, intercepts, caps, steps, *lists)
+        parts = {each.name: [getattr(bank, each.name) for bank in banks] for each in fields(cls)}
+        certificates = list(chain(*parts.pop("certificates")))
+        return cls(certificates=certificates, **{n: np.concatenate(p) for n, p in parts.items()})
 
     def improve(self, m: int, points: slice, machine: Machine) -> None:
         """Replace machine ``m`` by one that went on from it."""

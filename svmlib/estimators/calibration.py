@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from svmlib.arrays import Floats, Indices
 
@@ -44,39 +43,60 @@ def deal(copies: Indices, edges: Indices, seed: int) -> Deal:
     return Deal(copies, (turns // FOLDS - (turns - copies) // FOLDS) / copies)
 
 
-def fit_sigmoid(margins: Floats, y: Floats, weights: Floats, counts: Floats) -> tuple[float, float]:
-    """The slope and offset that make ``expit(slope * f + offset)`` the chance that ``y`` is 1.
+def fit_sigmoids(
+    margins: Floats, y: Floats, weights: Floats, counts: Floats, bounds: Indices
+) -> Floats:
+    """Rows of the slope and offset that make ``expit(slope * f + offset)`` the chance of ``y == 1``.
 
-    The targets stop short of 0 and 1 by Platt's rule, from the ``counts`` of positives and
-    negatives. The slope is never negative: a probability must not contradict its margin.
+    Machine ``m`` has the margins ``bounds[m]:bounds[m + 1]``. Its targets stop short of 0 and 1 by
+    Platt's rule, from its ``counts[:, m]`` of positives and negatives. No slope is negative: a
+    probability must not contradict its margin.
     """
-    targets = np.where(y > 0, (counts[0] + 1) / (counts[0] + 2), 1 / (counts[1] + 2))
-    weights = weights / weights.sum()
-    prior = float(np.log(weights @ targets) - np.log(weights @ (1 - targets)))
-    centre = weights @ margins
-    spread = np.sqrt(weights @ (margins - centre) ** 2)
-    if spread <= 1e-12 * abs(centre) or weights @ ((margins - centre) * targets) <= 0:
-        return 0.0, prior
-    design = np.stack([(margins - centre) / spread, np.ones(len(y))])
+    sizes = np.diff(bounds)
 
-    def loss(theta: Floats) -> float:
-        logits = theta @ design
-        return float(weights @ (np.logaddexp(0, logits) - targets * logits))
+    def totals(terms: Floats) -> Floats:
+        return np.add.reduceat(terms, bounds[:-1])
+
+    def each(values: Floats) -> Floats:
+        return values.repeat(sizes)
+
+    targets = np.where(y > 0, each((counts[0] + 1) / (counts[0] + 2)), each(1 / (counts[1] + 2)))
+    weights = weights / each(totals(weights))
+    prior = np.log(totals(weights * targets)) - np.log(totals(weights * (1 - targets)))
+    centre = totals(weights * margins)
+    x = margins - each(centre)
+    spread = np.sqrt(totals(weights * x * x))
+    rising = (spread > 1e-12 * abs(centre)) & (totals(weights * x * targets) > 0)
+    spread[~rising] = 1
+    x /= each(spread)
+
+    def judged(theta: Floats) -> tuple[Floats, Floats]:
+        """Each machine's loss, and each margin's probability."""
+        logits = each(theta[0]) * x + each(theta[1])
+        odds = np.exp(-abs(logits))
+        losses = np.maximum(logits, 0) + np.log1p(odds) - targets * logits
+        return totals(weights * losses), np.where(logits > 0, 1, odds) / (1 + odds)
 
     # A slope of 3 is usual for margins, and halves the steps where it beats no slope at all.
-    starts = np.array([[0, prior], [3 * spread, 3 * centre]])
-    value, theta = min(((loss(start), start) for start in starts), key=lambda tried: tried[0])
+    level, usual = np.array([0 * prior, prior]), np.array([3 * spread, 3 * centre])
+    theta = np.where(rising & (judged(usual)[0] < judged(level)[0]), usual, level)
+    loss, p = judged(theta)
     for _ in range(100):
-        p = expit(theta @ design)
-        gradient = design @ (weights * (p - targets))
-        hessian = design * (weights * p * (1 - p)) @ design.T
-        step = np.linalg.solve(hessian + 1e-14 * np.eye(2), gradient)
-        if gradient @ step < 1e-14:
+        errors, bends = weights * (p - targets), weights * p * (1 - p)
+        g, h = totals(errors * x), totals(errors)
+        a, b, c = totals(bends * x * x) + 1e-14, totals(bends * x), totals(bends) + 1e-14
+        step = np.array([c * g - b * h, a * h - b * g]) / (a * c - b * b)  # Newton's
+        rising &= g * step[0] + h * step[1] >= 1e-14
+        if not rising.any():
             break
-        while (trial := loss(theta - step)) > value and abs(step).max() > 1e-12:
-            step /= 2
-        theta, value = theta - step, trial
-    return float(theta[0] / spread), float(theta[1] - theta[0] * centre / spread)
+        step *= rising
+        while True:
+            trial, p = judged(theta - step)
+            if not (worse := (trial > loss) & (abs(step).max(axis=0) > 1e-12)).any():
+                break
+            step[:, worse] /= 2
+        theta, loss = theta - step, trial
+    return np.c_[theta[0] / spread, theta[1] - theta[0] * centre / spread]
 
 
 def couple(wins: Floats, classes: int) -> Floats:

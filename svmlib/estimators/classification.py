@@ -120,7 +120,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         self.certificates_ = bank.certificates
         self.multi_class_ = self.multi_class
         # LIBSVM's convention, in which the first class of a pair is positive even if it is alone.
-        self.probA_, offsets = -np.reshape(bank.sigmoids, (-1, 2)).T
+        self.probA_, offsets = -bank.sigmoids.T
         self.probB_ = -offsets if len(self.classes_) == 2 else offsets
 
     def _keep_packed(self, data: TrainingSet, scheme: Scheme, members: Any, bank: Bank) -> None:

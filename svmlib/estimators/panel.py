@@ -8,7 +8,7 @@ import numpy as np
 from svmlib import parallel
 from svmlib.arrays import Flags, Floats, Indices
 from svmlib.estimators.bank import Bank
-from svmlib.estimators.calibration import FOLDS, Deal, fit_sigmoid
+from svmlib.estimators.calibration import FOLDS, Deal, fit_sigmoids
 from svmlib.estimators.continuation import follow
 from svmlib.estimators.formulations import Classification, Formulation
 from svmlib.estimators.multiclass import Scheme
@@ -166,6 +166,11 @@ class _Batch:
             self._together([pose(y, box) for box in boxes], settings) if self.panel.pairs else []
         )
 
+        margins, unsure = np.empty_like(held), np.ones((FOLDS, len(self.numbers)), bool)
+        for f, found in enumerate(folds):
+            margins[f] = found.outputs + found.offsets[:, 0].repeat(self.sizes)
+            unsure[f] = ~found.converged | (LIKELY_DOUBT * found.doubts > settings.tol)
+
         def margins_in(f: int, m: int, own: slice) -> Floats:
             end = self.ends.get((place, m), Start(bank.coefficients[own]))
             if f < len(folds):
@@ -175,15 +180,17 @@ class _Batch:
                 end, intercept = found.restart, found.offsets[0]
             return self._outputs(m, end, held[f, own] > 0) + intercept
 
-        for m in range(len(self.numbers)):
+        counts = np.add.reduceat(deal.copies[self.points] * [y > 0, y < 0], self.bounds[:-1], 1)
+        scarce = counts.min(axis=0) < FOLDS  # folds would only learn which class is missing
+        for m in (scarce | unsure.any(axis=0)).nonzero()[0].tolist():
             own = self._span(m)
-            counts = np.bincount(y[own] < 0, deal.copies[self.points[own]])
-            _, point = tested = held[:, own].nonzero()
-            if counts.min() < FOLDS:  # folds would only learn which class is missing
+            if scarce[m]:
                 outputs = self._outputs(m, Start(bank.coefficients[own]), y[own] != 0)
-                margins = outputs[point] + bank.intercepts[m]
+                margins[:, own] = outputs + bank.intercepts[m]
             else:
-                margins = np.array([margins_in(f, m, own) for f in range(FOLDS)])[tested]
-            shares = held[:, own][tested] * self.weights[own][point]
-            bank.sigmoids.append(fit_sigmoid(margins, y[own][point], shares, counts))
-            self.bar.advance(1)
+                for f in unsure[:, m].nonzero()[0].tolist():
+                    margins[f, own] = margins_in(f, m, own)
+        point, fold = held.T.nonzero()
+        shares, bounds = held[fold, point] * self.weights[point], point.searchsorted(self.bounds)
+        bank.sigmoids = fit_sigmoids(margins[fold, point], y[point], shares, counts, bounds)
+        self.bar.advance(len(self.numbers))

@@ -19,7 +19,7 @@ from svmlib.solvers.pair_loop import Blocks, Problems, Reports, most_steps, solv
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
-from svmlib.solvers.state import LIKELY_DOUBT, noise_per_length
+from svmlib.solvers.state import noise_per_length
 from svmlib.solvers.working_set import survey
 from svmlib.vectorising import MOST_CANDIDATES
 
@@ -79,7 +79,7 @@ class Pairs:
             return None
         sizes, n = np.sort(edges[1:] - edges[:-1]).tolist(), int(edges[-1])
         mean, largest = 2 * n / len(sizes), sizes[-1] + sizes[-2]
-        pays = not settings.polish and mean**2 * (gram.cost + 2) > CHECK_COST
+        pays = not settings.polish and (settings.trial or mean**2 * (gram.cost + 2) > CHECK_COST)
         rough = gram.rough if pays and largest <= MOST_CANDIDATES[32] else gram
         entries = 2 * (sizes[-1] * n + largest**2 + 2 * STRIP_ROWS * n)
         fits = np.dtype(rough.dtype).itemsize * entries <= settings.room
@@ -172,7 +172,7 @@ class Pairs:
 
         if self.rough is not self.gram:  # the same check in float64 as State.refresh makes
             matters = (beta != 0) | (slack < 2 * doubts[pair])
-            excused = trial & within(np.maximum(noises(self.rough), LIKELY_DOUBT * doubts))
+            excused = trial & within(noises(self.rough))
             for m in (~excused).nonzero()[0].tolist():
                 own = np.arange(*bounds[m : m + 2].tolist())
                 self._recompute(batch[m], own, matters, problem.linear, beta, gradient)
