@@ -14,7 +14,6 @@ from svmlib.kernels.given import CalledGram, StoredGram
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.rows import as_rows, column_centres
 from svmlib.kernels.standard import Linear
-from svmlib.kernels.streams import weighted
 from svmlib.kernels.tiles import WIDTH
 
 #: The most numbers that one thread holds at a time.
@@ -33,7 +32,7 @@ def normals(weights: Any, vectors: Samples, balanced: bool) -> Any:
     if np.any(centres):
         ones = sparse.csr_array(np.ones((vectors.shape[0], 1)))
         vectors = vectors - ones @ sparse.csr_array(np.atleast_2d(centres))
-    return sparse.csr_array(weights) @ vectors
+    return (sparse.csr_array(weights) if isinstance(weights, np.ndarray) else weights) @ vectors
 
 
 class Expansion:
@@ -95,7 +94,7 @@ class Expansion:
         elif len(self.intercepts) == 1:
             values = self.gram.against(X).apply(self.weights[0], self.everyone, columns)[:, None]
         else:
-            values = weighted(self.weights, self.gram.against(X).block(self.everyone, columns)).T
+            values = (self.weights @ self.gram.against(X).block(self.everyone, columns)).T
         if not np.isfinite(values).all():
             raise ValueError("The kernel's values overflow on X. Scale it as the training data.")
         return values + self.intercepts

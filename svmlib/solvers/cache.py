@@ -133,9 +133,9 @@ class RowCache(View):
         if (missing := slots < 0).any():
             sums[columns] = self.whole.apply(weights[missing], rows[missing], columns)
             slots, weights = slots[~missing], weights[~missing]
-        held = self.store, slots, np.ascontiguousarray(weights), np.array([0, len(slots)])
+        held = self.store, slots, np.ascontiguousarray(weights)
         parallel.split(
-            lambda first, last: stream(*held, runs[first:last], sums[None]),
+            lambda first, last: stream(*held, runs[first:last], sums),
             len(runs),
             grain=16,
             cost=len(slots) * run_cost,

@@ -58,8 +58,8 @@ class Pairs:
     SMO runs on the blocks of ``rough``, which is ``gram`` or its float32 twin.
     """
 
-    def __init__(self, gram: Gram, rough: Gram, edges: Indices) -> None:
-        self.gram, self.rough, self.edges = gram, rough, edges
+    def __init__(self, gram: Gram, rough: Gram, edges: Indices, height: int) -> None:
+        self.gram, self.rough, self.edges, self.height = gram, rough, edges, height
         numbers = np.arange(len(edges) - 1)
         self.firsts, self.seconds = np.array((numbers[:, None] < numbers).nonzero())
         self.runs = [np.arange(*ends) for ends in itertools.pairwise(edges.tolist())]
@@ -81,21 +81,22 @@ class Pairs:
         mean, largest = 2 * n / len(sizes), sizes[-1] + sizes[-2]
         pays = not settings.polish and (settings.trial or mean**2 * (gram.cost + 2) > CHECK_COST)
         rough = gram.rough if pays and largest <= MOST_CANDIDATES[32] else gram
-        entries = 2 * (sizes[-1] * n + largest**2 + 2 * STRIP_ROWS * n)
-        fits = np.dtype(rough.dtype).itemsize * entries <= settings.room
+        spare = settings.room / np.dtype(rough.dtype).itemsize / 2 - sizes[-1] * n - largest**2
+        # A search has other folds for the other threads, and so can take larger batches.
+        height = min(STRIP_ROWS * (4 if settings.trial else 1), int(spare / (2 * n)))
         small = (
             mean <= MEAN_PAIR[rough.dtype] and largest * most_steps(largest) <= MOST_STEPPING / 5
         )
-        return cls(gram, rough, edges) if fits and small else None
+        return cls(gram, rough, edges, height) if height >= STRIP_ROWS and small else None
 
     def batches(self) -> list[range]:
         """The numbers of the pairs, in groups whose :meth:`strip` is worth a task each."""
         edges, firsts = self.edges, self.firsts
-        if edges[-1] <= STRIP_ROWS:
+        if edges[-1] <= self.height:
             return [range(len(firsts))]
         heights = (edges[1:] - edges[:-1])[firsts]
         tall = heights >= STRIP_ROWS
-        bands = np.where(tall, -1 - firsts, edges[firsts] // STRIP_ROWS)
+        bands = np.where(tall, -1 - firsts, edges[firsts] // self.height)
         parts = tall * (edges[self.seconds] - edges[firsts + 1]) * heights // STRIP_ENTRIES
         cuts = ((bands[1:] != bands[:-1]) | (parts[1:] != parts[:-1])).nonzero()[0] + 1
         return [range(*ends) for ends in itertools.pairwise([0, *cuts.tolist(), len(firsts)])]

@@ -144,7 +144,7 @@ class Folds:
         kernel, machines = path[0].model.kernel_, len(path[0].bounds) - 1
         if len(test) * len(path) * machines > 8 * MOST_HELD or not len(test):
             return [None] * len(path)
-        support, weights, intercepts = stacked(path)
+        support, weights, intercepts = stacked(path, self.codes[train])
         support = train[support]
         if gram and gram.exact:
             values = gram.evaluate(support, weights, intercepts, test)

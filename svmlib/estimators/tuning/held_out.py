@@ -5,27 +5,52 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from svmlib.arrays import Floats, Indices
 from svmlib.estimators.draft import Draft
 
 
-def stacked(path: Sequence[Draft]) -> tuple[Indices, Any, Floats]:
-    """The rows that support any of the drafts, and every machine's weights and intercept."""
+def stacked(path: Sequence[Draft], codes: Indices) -> tuple[Indices, Any, Floats]:
+    """The rows that support any of the drafts, and every machine's weights and intercept.
+
+    ``codes`` has the class of each row.
+    """
     rows, bounds = path[0].rows, path[0].bounds
     coefficients = np.array([draft.coefficients for draft in path])
     intercepts = np.concatenate([draft.model.intercept_ for draft in path])
-    used = coefficients.any(axis=0)
     if len(bounds) == 2:
+        used = coefficients.any(axis=0)
         return rows[used], coefficients[:, used], intercepts
-    supports = np.bincount(rows, used) > 0
-    places = np.tile((supports.cumsum() - 1).clip(0)[rows], len(path))
-    ends = (bounds[1:] + len(rows) * np.arange(len(path))[:, None]).ravel()
-    shape = len(intercepts), np.count_nonzero(supports)
-    weights = sparse.csr_array((coefficients.ravel(), places, np.append(0, ends)), shape)
-    weights.eliminate_zeros()
-    return supports.nonzero()[0], weights, intercepts
+    weights = ByClass(coefficients, rows, bounds, codes[rows])
+    return weights.support, weights, intercepts
+
+
+class ByClass:
+    """The weights of many machines, as a dense block for each class and the machines that use it.
+
+    Multiplying by it is several times quicker than by a sparse matrix.
+    """
+
+    def __init__(self, coefficients: Floats, rows: Indices, bounds: Indices, codes: Indices) -> None:
+        self.machines = len(coefficients) * (len(bounds) - 1)
+        firsts = np.arange(0, self.machines, len(bounds) - 1)[:, None]
+        owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+        self.blocks, support = [], []
+        for places in np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1]):
+            if len(places):
+                size = owners[places].searchsorted(owners[places[0]], "right")
+                block = coefficients[:, places].reshape(-1, size)
+                used = block.any(axis=0)
+                self.blocks.append(((firsts + owners[places[::size]]).ravel(), block[:, used]))
+                support.append(rows[places[:size]][used])
+        self.support = np.concatenate(support)
+
+    def __matmul__(self, matrix: Any) -> Floats:
+        sums, first = np.zeros((self.machines, matrix.shape[1])), 0
+        for machines, block in self.blocks:
+            sums[machines] += block @ matrix[first : first + block.shape[1]]
+            first += block.shape[1]
+        return sums
 
 
 @contextmanager

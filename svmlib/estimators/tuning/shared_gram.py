@@ -3,13 +3,11 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from svmlib.arrays import Floats, Indices, Samples
 from svmlib.estimators.inputs import resolve_kernel
 from svmlib.estimators.training_set import TrainingSet
 from svmlib.kernels.gram import Gram
-from svmlib.kernels.streams import weighted
 from svmlib.kernels.views import Submatrix
 from svmlib.solvers.cache import Store, stored
 
@@ -48,7 +46,7 @@ class SharedGram:
     def evaluate(self, support: Indices, weights: Any, intercepts: Floats, rows: Indices) -> Floats:
         """Machines' values at ``rows`` of the samples, whose ``support`` is other rows of them."""
         support, columns = self.points[support], self.points[rows]
-        if sparse.issparse(weights):  # many pairs of classes, which share their support vectors
-            return weighted(weights, self.gram.block(support, columns)).T + intercepts
+        if not isinstance(weights, np.ndarray):  # many machines, which share their support vectors
+            return (weights @ self.gram.block(support, columns)).T + intercepts
         outputs = [self.gram.apply(own[own != 0], support[own != 0], columns) for own in weights]
         return np.transpose(outputs) + intercepts
