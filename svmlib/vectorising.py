@@ -59,7 +59,8 @@ def tagged(context: Any, score: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         value, tag = arguments
         # Away from zero, a tag cannot be mistaken for a subnormal number and flushed.
-        bits = builder.bitcast(builder.fadd(value, value.type(4 * tiny)), integer)
+        away = builder.fadd(value, value.type(4 * tiny), flags=["contract"])
+        bits = builder.bitcast(away, integer)
         bits = builder.or_(builder.and_(bits, integer(-MOST_CANDIDATES[width])), tag)
         return builder.bitcast(bits, value.type)
 

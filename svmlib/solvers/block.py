@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from svmlib import parallel
 from svmlib.arrays import Floats, Indices
 from svmlib.solvers.face import climb_face
 from svmlib.solvers.smo import smo
@@ -20,6 +21,7 @@ def solve_block(
     groups: int,
     tol: float,
     most_steps: int,
+    climbs: bool,
 ) -> tuple[int, float]:
     """:func:`smo`, with a climb of the face each time that its steps have cost as much as one.
 
@@ -28,6 +30,7 @@ def solve_block(
     block, n = (K, gradient, beta, lower, upper, group, groups), len(beta)
     steps, climbed_at, allowed, work = 0, 0, 300 + 2 * n, 0.0
     for _ in range(TURNS):
+        parallel.checkpoint()
         taken = smo(*block, tol, min(allowed, most_steps - steps))
         steps += taken
         if taken < allowed or steps == most_steps:
@@ -36,7 +39,8 @@ def solve_block(
         patience = 300 + free * (750 + free) // 150
         allowed = patience - (steps - climbed_at)
         if 4 * allowed < patience:
-            moves = climb_face(*block)
-            work += 5e4 + K.itemsize * free**2 * (free / 900 + moves / 30)
+            if climbs:
+                moves = climb_face(*block)
+                work += 5e4 + K.itemsize * free**2 * (free / 900 + moves / 30)
             climbed_at, allowed = steps, patience
     return steps, work + steps * (60 + 0.14 * K.itemsize * n)

@@ -9,7 +9,6 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from svmlib import parallel
 from svmlib.arrays import Floats, Indices
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.block import solve_block
@@ -93,7 +92,7 @@ class Decomposition:
                 # With no one outside the block to surprise it, SMO can go much further.
                 reduction = REDUCTION**3 if members is state.active else REDUCTION
                 goal = max(0.9 * target, gradual * reduction * state.violation)
-                self._round(gram, goal, members)
+                self._round(gram, goal, members, climbs=self.settings.method != "smo")
             elif state.shelves:
                 state.unshrink(gram)
             elif not (final and state.refresh(gram, max(tol / 1e4, noise))):
@@ -108,7 +107,7 @@ class Decomposition:
                 break
             state.refresh(self.gram, 100 * floor)
             members = state.working_set(max(SMALL if self.n <= SMALL else 128, 2 * state.free))
-            self._round(self.gram, floor / 2, members)
+            self._round(self.gram, floor / 2, members, climbs=True)
         return self.steps > before
 
     def _may_shrink(self) -> bool:
@@ -134,15 +133,14 @@ class Decomposition:
             self.last_block = gram, members, gram.block(members, members)
         return self.last_block[2]
 
-    def _round(self, gram: Gram, tol: float, members: Indices) -> None:
-        parallel.checkpoint()
+    def _round(self, gram: Gram, tol: float, members: Indices, climbs: bool) -> None:
         state, size = self.state, len(members)
         K = self._block(gram, members)
         gradient, beta, lower, upper, group = [array[members] for array in state.arrays]
         # Only differences count, so give them all the digits.
         gradient = (gradient - state.offsets[group]).astype(K.dtype, copy=False)
-        groups, allowed = len(state.offsets), self.most_steps - self.steps
-        steps, work = solve_block(K, gradient, beta, lower, upper, group, groups, tol, allowed)
+        block = K, gradient, beta, lower, upper, group, len(state.offsets)
+        steps, work = solve_block(*block, tol, self.most_steps - self.steps, climbs)
         self.steps += steps
         self.work += work + K.size * min(gram.cost, 20)
         self.work += 5e4 + 15 * len(state.active)

@@ -7,6 +7,8 @@ the same amount keeps the sum, and gains whenever ``gradient[i] > gradient[j]``.
 The book prints these functions, so their lines are short.
 """
 
+import inspect
+
 import numpy as np
 
 from svmlib.arrays import Flags, Floats, Indices
@@ -26,7 +28,8 @@ def negligible(value: float) -> float:
 @inlined
 def curvature(K_ii: float, K_jj: float, K_ij: float) -> float:
     """η. If it is not positive, a floor sends the step to the box."""
-    return larger(K_ii + K_jj - K_ij - K_ij, negligible(K_ii))
+    two = type(K_ij)(2)  # so that float32 stays float32
+    return larger(K_ii + K_jj - two * K_ij, negligible(K_ii))
 
 
 @inlined
@@ -57,7 +60,7 @@ def select_pair(
         slope = gradient[i] - gradient[k]
         slope = slope if can_fall[k] else zero
         eta = curvature(diagonal[i], diagonal[k], K[i, k])
-        best = larger(best, tagged(slope * abs(slope) / eta, k))
+        best = larger(best, tagged(slope / eta * abs(slope), k))
         violation = larger(violation, slope)
     return i, tag_of(best), violation
 
@@ -80,6 +83,9 @@ def step_pair(
 
 
 # fmt: on
+
+# The same two functions, for the loop below to take in whole. A call costs a tenth of a step.
+_select_pair, _step_pair = (inlined(inspect.unwrap(each)) for each in (select_pair, step_pair))
 
 
 @compiled
@@ -105,9 +111,9 @@ def smo(
             can_fall[g, k] = group[k] == g and beta[k] > lower[k]
     steps = g = rested = 0
     while rested < groups and steps < most_steps:
-        i, j, violation = select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
+        i, j, violation = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
         if violation > tol:
-            step_pair(K, gradient, beta, lower, upper, i, j)
+            _step_pair(K, gradient, beta, lower, upper, i, j)
             for k in (i, j):
                 can_rise[g, k], can_fall[g, k] = beta[k] < upper[k], beta[k] > lower[k]
             steps, rested = steps + 1, 0
