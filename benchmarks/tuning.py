@@ -15,6 +15,7 @@ PROBABILITIES: list[tuple[str, dict[str, Any]]] = [
     ("letter binary", {"C": 10}),
     ("a9a 12000", {"gamma": 0.05}),
     ("usps", {"C": 10}),
+    ("letter 8000", {"C": 10}),
 ]
 CS = [0.01, 0.1, 1, 10, 100]
 SEARCHES = [
@@ -24,6 +25,10 @@ SEARCHES = [
     ("usps 3000", "SVC", [0.002, 0.005, 0.01, 0.03]),
     ("abalone", "SVR", [0.01, 0.03, 0.1, 0.3]),
     ("letter binary 8000", "SVC", [0.5, 1, 2, 4]),
+    ("ijcnn1 8000", "SVC", [0.25, 0.5, 1, 2]),
+    ("cpusmall 3000", "SVR", [0.01, 0.03, 0.1, 0.3]),
+    ("covtype 4000", "SVC", [0.003, 0.01, 0.03, 0.1]),
+    ("letter 4000", "SVC", [0.5, 1, 2, 4]),
 ]
 
 

@@ -46,7 +46,7 @@ def deal(copies: Indices, edges: Indices, seed: int) -> Deal:
 def fit_sigmoids(
     margins: Floats, y: Floats, weights: Floats, counts: Floats, bounds: Indices
 ) -> Floats:
-    """Rows of the slope and offset that make ``expit(slope * f + offset)`` the chance of ``y == 1``.
+    """Each machine's slope and offset, for which ``expit(slope * f + offset)`` is ``P(y == 1)``.
 
     Machine ``m`` has the margins ``bounds[m]:bounds[m + 1]``. Its targets stop short of 0 and 1 by
     Platt's rule, from its ``counts[:, m]`` of positives and negatives. No slope is negative: a

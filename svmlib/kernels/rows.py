@@ -85,7 +85,7 @@ def _find_centres(rows: Rows, centres: Floats, counts: Indices, means: Floats) -
             means[column] += value * (1 / n)
     for i in range(0, n, n // 128 + 1):
         for k in range(rows.starts[i], rows.stops[i]):
-            column, value = column_at(rows, i, k), rows.values[k]
+            column, value = unsigned(column_at(rows, i, k)), rows.values[k]
             nearer = abs(value - means[column]) < abs(centres[column] - means[column])
             if nearer and 2 * counts[column] > n:
                 centres[column] = value

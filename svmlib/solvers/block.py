@@ -36,7 +36,7 @@ def solve_block(
         if taken < allowed or steps == most_steps:
             break
         free = int(np.count_nonzero((lower < beta) & (beta < upper)))
-        patience = 300 + free * (750 + free) // 150
+        patience = 300 + free * (1200 + free) // 150
         allowed = patience - (steps - climbed_at)
         if 4 * allowed < patience:
             if climbs:

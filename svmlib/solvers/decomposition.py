@@ -134,8 +134,7 @@ class Decomposition:
         return self.last_block[2]
 
     def _round(self, gram: Gram, tol: float, members: Indices, climbs: bool) -> None:
-        state, size = self.state, len(members)
-        K = self._block(gram, members)
+        state, K = self.state, self._block(gram, members)
         gradient, beta, lower, upper, group = [array[members] for array in state.arrays]
         # Only differences count, so give them all the digits.
         gradient = (gradient - state.offsets[group]).astype(K.dtype, copy=False)

@@ -108,3 +108,32 @@ def test_folds_that_stop_in_float32_are_within_tol():
     search = svmlib.SVCCV(Cs=np.geomspace(0.01, 300, 25), gammas=[0.003], cache_size=1)
     search.set_params(cv=[(train, np.arange(1200, 1500))], scoring=violation, refit=False)
     assert search.fit(X, y).cv_results_["mean_test_score"].max() <= search.tol
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_pairs_along_a_path_in_a_search_are_within_tol(weighted):
+    X, y = classes(1100, 7, 7, noise=0.5)
+    train, weights = np.arange(1000), 1.0 + weighted * (np.arange(1100) % 3)
+
+    def worst(model, *held_out, sample_weight):
+        judged = audit(model, X[train], y[train], weights[train])
+        return {"violation": judged.violation, "infeasibility": judged.infeasibility}
+
+    search = svmlib.SVCCV(Cs=np.geomspace(0.001, 1e4, 8), gammas=[0.02, 1], scoring=worst)
+    search.set_params(cv=[(train, np.arange(1000, 1100))], refit=False).fit(X, y, weights)
+    assert search.cv_results_["mean_test_violation"].max() <= search.tol
+    assert search.cv_results_["mean_test_infeasibility"].max() < 1e-12
+
+
+def test_a_small_folds_block_is_evaluated_once_for_every_C(monkeypatch):
+    X, y = classes(900, 40, 2, noise=1)
+    sizes, sweep = [], products.sweep
+
+    def counted(*arguments):
+        sizes.append((len(arguments[0]), len(arguments[2]), arguments[3]))
+        sweep(*arguments)
+
+    monkeypatch.setattr(products, "sweep", counted)
+    cv = [(np.arange(800), np.arange(800, 900))]
+    svmlib.SVCCV(Cs=[0.1, 1, 10], gammas=[0.02], cv=cv, refit=False).fit(X, y)
+    assert sizes.count((800, 800, 0)) == 1

@@ -125,6 +125,7 @@ VECTORS = [
     *DISTANCES,
     (Linear(), np.dot),
     (Polynomial(3, 0.2, 0.5), lambda x, z: (0.2 * x @ z + 0.5) ** 3),
+    (Sigmoid(0.02, 0.3), lambda x, z: math.tanh(0.02 * x @ z + 0.3)),
     (Sigmoid(0.01, -0.5), lambda x, z: math.tanh(0.01 * x @ z - 0.5)),
     (Cosine(), normalised(np.dot)),
     (HistogramIntersection(), lambda x, z: np.minimum(x, z).sum()),

@@ -73,8 +73,8 @@ class Folds:
 
     def _run(self, job: tuple[range, range]) -> dict[Task, list[Record]]:
         """These models on these splits. The folds of one γ alone would leave threads idle."""
-        (models, splits), done = job, {}
-        room = CACHES * self.models[0]._settings().room
+        (models, splits), room = job, CACHES * self.models[0]._settings().room
+        done: dict[Task, list[Record]] = {}
         grams: dict[int, SharedGram | None] = {}
         for m in models:
             grams[m] = share_gram(self.models[m], self.samples, self._groups)

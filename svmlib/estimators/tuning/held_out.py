@@ -31,7 +31,9 @@ class ByClass:
     Multiplying by it is several times quicker than by a sparse matrix.
     """
 
-    def __init__(self, coefficients: Floats, rows: Indices, bounds: Indices, codes: Indices) -> None:
+    def __init__(
+        self, coefficients: Floats, rows: Indices, bounds: Indices, codes: Indices
+    ) -> None:
         self.machines = len(coefficients) * (len(bounds) - 1)
         firsts = np.arange(0, self.machines, len(bounds) - 1)[:, None]
         owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))

@@ -21,10 +21,10 @@ class SVCCV(ClassifierMixin, KernelSearch):
         \operatorname{score}\bigl(f^{(-j)}_{C, \gamma},\ \text{fold } j\bigr)
 
     The results are those of ``GridSearchCV(SVC(), {"C": Cs, "gamma": gammas})``, to within
-    ``tol``. Each fold is warm-started along C. If the Gram matrix fits in ``cache_size``, at four
-    bytes an entry, it is computed once for each γ, and serves every fold. A search keeps up to
-    twice ``cache_size`` of them. Under a joblib backend such as Dask's, the work goes to its
-    workers. A fit or a scorer that fails raises its error.
+    ``tol``. Each fold is warm-started along C. A search has twice ``cache_size`` for Gram matrices.
+    If one fits there, at four bytes an entry, it is computed once for each γ, and serves every
+    fold. Under a joblib backend such as Dask's, the work goes to its workers. A fit or a scorer
+    that fails raises its error.
 
     Derived in :ref:`chapter-tuning`.
 

@@ -199,6 +199,32 @@ def test_the_kernel_is_evaluated_once_for_all_folds_and_predictions():
     assert len(y) ** 2 <= sum(entries) < 1.5 * len(y) ** 2
 
 
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("multi_class", ["ovo", "ovr"])
+def test_many_machines_predict_together_from_sparse_rows(kernel, multi_class):
+    X, y = blobs(4, n=150)
+    options = {"kernel": kernel, "multi_class": multi_class, "scoring": margin_score}
+    compare(
+        SVCCV,
+        SVC,
+        sparse.csr_array(X * (X > 0)),
+        y,
+        gammas=None if kernel == "linear" else GAMMAS,
+        Cs=[0.3, 10],
+        **options,
+    )
+
+
+def test_matrices_that_need_both_caches_are_held_one_at_a_time():
+    X, y = blobs(n=2000)
+    search = SVCCV(Cs=[0.1], gammas=[0.1, 0.2, 0.3], cv=3, cache_size=8, n_jobs=2).fit(X, y)
+    tracemalloc.start()
+    search.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 4 * len(y) ** 2 < peak < 2 * 4 * len(y) ** 2
+
+
 def test_memory_stays_within_the_cache():
     X, y = blobs(n=2500)
     search = SVCCV(Cs=[0.1, 0.3], gammas=[0.1], cv=2, cache_size=4)
