@@ -18,6 +18,7 @@ unsigned = np.uintp
 #: An arg-max carries its index in the lowest bits of the score. By the score's width, that leaves
 #: room for this many candidates.
 MOST_CANDIDATES = {32: 2**12, 64: 2**14}
+LANES = 16
 
 
 def _widest(a: Any, b: Any) -> Any:
@@ -102,8 +103,10 @@ def _power_of_two(builder: Any, x: Any, width: int) -> tuple[Any, Any, Any]:
     """``2 ** min(x, 0)`` as ``whole * (1 + fraction * slope)``, where ``whole`` is exact."""
     mantissa, bias, degree = (23, 127, 5) if width == 32 else (52, 1023, 10)
     real, integer = x.type, ir.IntType(width)
-    x = builder.select(builder.fcmp_ordered("<", real(-bias), x), x, real(-bias))
-    x = builder.select(builder.fcmp_ordered("<", x, real(0)), x, real(0))
+    if isinstance(real, ir.VectorType):
+        integer = ir.VectorType(integer, real.count)
+    x = builder.select(builder.fcmp_ordered("<", real(-1.0 * bias), x), x, real(-1.0 * bias))
+    x = builder.select(builder.fcmp_ordered("<", x, real(0.0)), x, real(0.0))
     # Adding a number this large rounds x to a whole number, and leaves that in the low bits.
     rounder = real(1.5 * 2**mantissa + bias)
     rounded = builder.fadd(x, rounder)
@@ -115,15 +118,36 @@ def _power_of_two(builder: Any, x: Any, width: int) -> tuple[Any, Any, Any]:
     return whole, fraction, _horner(builder, chains, fraction)
 
 
+def _exp2(builder: Any, x: Any, width: int) -> Any:
+    whole, fraction, slope = _power_of_two(builder, x, width)
+    return builder.fmul(whole, _horner(builder, [whole.type(1.0), slope], fraction))
+
+
 @intrinsic
 def exp2(context: Any, exponent: Any) -> Any:
     """``2 ** min(exponent, 0)`` to the precision of its type, in arithmetic that vectorises."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole, fraction, slope = _power_of_two(builder, arguments[0], exponent.bitwidth)
-        return builder.fmul(whole, _horner(builder, [whole.type(1), slope], fraction))
+        return _exp2(builder, arguments[0], exponent.bitwidth)
 
     return exponent(exponent), generate
+
+
+@intrinsic
+def exp2_lanes(context: Any, values: Any, first: Any) -> Any:
+    """:func:`exp2` of ``values[first : first + LANES]``, in place. It checks no bounds.
+
+    Left to itself, the compiler takes one register at a time, and the processor waits for it.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(values)(context, builder, arguments[0])
+        lanes = ir.VectorType(context.get_value_type(values.dtype), LANES)
+        place = builder.bitcast(builder.gep(array.data, [arguments[1]]), lanes.as_pointer())
+        powers = _exp2(builder, builder.load(place, align=4), values.dtype.bitwidth)
+        builder.store(powers, place, align=4)
+
+    return numba.void(values, numba.intp), generate
 
 
 @intrinsic

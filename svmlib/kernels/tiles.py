@@ -7,7 +7,7 @@ import numpy as np
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.points import Points
-from svmlib.vectorising import exp2, plus, tanh, unsigned
+from svmlib.vectorising import LANES, exp2_lanes, plus, tanh, unsigned
 
 WIDTH = 128
 #: These stand in for a degree: raise 2 to each entry, or take its hyperbolic tangent.
@@ -70,7 +70,7 @@ def sweep(
     """
     depth, real = gathered.shape[1], gathered.dtype
     width, height = min(WIDTH, last - first), min(len(gathered), max(256, 2 * depth))
-    buffer, scratch = np.empty(height * width, real), np.empty(height * width, real)
+    buffer, scratch = np.empty(height * width + LANES, real), np.empty(height * width, real)
     panel = np.empty((width, depth), real)
     for left in range(first, last, WIDTH):
         chosen = columns[left : min(left + WIDTH, last)]
@@ -147,8 +147,8 @@ def _add_lists(lists: Lists, top: int, tile: Floats) -> None:
 @inlined
 def _raise(flat: Floats, degree: int, scratch: Floats) -> None:
     if degree == EXPONENTIAL:
-        for k in range(len(flat)):
-            flat[k] = exp2(flat[k])
+        for k in range(0, len(flat), LANES):  # the buffer has room beyond the end
+            exp2_lanes(flat, k)
     elif degree == SQUASHED:
         for k in range(len(flat)):
             flat[k] = tanh(flat[k])
