@@ -71,7 +71,7 @@ class KernelMachine(Estimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "intercept_" in vars(self)
+        return "intercept_" in vars(self)  # which a draft has too, so that it can be scored
 
     def _check(self, X: Any, sample_weight: Any) -> tuple[Samples, Floats]:
         X = check_samples(self, X, reset=True, kernel=self.kernel)

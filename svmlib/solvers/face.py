@@ -9,6 +9,7 @@ from scipy.linalg.lapack import dpotrf, spotrf
 
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
+from svmlib.solvers.smo import settle
 from svmlib.vectorising import plus, unsigned
 
 #: By an entry's bytes: Cholesky's routine, and the ridges to try on the diagonal. A ridge outweighs
@@ -133,9 +134,10 @@ def _advance(
             blocker, t = k, gap / move
     for k in range(len(beta)):
         move = step[k] - means[group[k]] if group[k] >= 0 else 0.0
-        beta[k] = min(max(beta[k] + t * move, lower[k]), upper[k])
+        bound, landed = upper[k] if move > 0 else lower[k], beta[k] + t * move
+        beta[k] = settle(min(max(landed, lower[k]), upper[k]), bound, abs(t * move))
         if k == blocker:
-            beta[k], group[k] = upper[k] if move > 0 else lower[k], -1
+            beta[k], group[k] = bound, -1
     return blocker, t
 
 

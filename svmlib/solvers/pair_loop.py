@@ -8,12 +8,14 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.solvers.smo import settle, smo
 from svmlib.solvers.working_set import survey
-from svmlib.vectorising import unsigned
+from svmlib.vectorising import plus, unsigned
 
 #: A pair that needs more turns than this is left to the general solver.
 TURNS = 16
 #: With more points than this, a pair's first turns only find out who can be set aside.
 LEAST_SHRUNK = 100
+#: Over a wider leap in C, most leave their bound, and coming back would cost their sum digits.
+LONGEST_STRETCH = 200
 
 
 class Blocks(NamedTuple):
@@ -63,7 +65,7 @@ def solve_pairs(
     K, applied, outputs = np.empty((widest, widest), own.dtype), np.empty(widest), np.empty(widest)
     everyone, urges = np.empty(widest, np.intp), np.empty((2 * reports.offsets.shape[2], widest))
     for k in range(widest):
-        everyone[k] = k
+        everyone[k], applied[k] = k, 0
     while m < len(firsts) and budget > 0:
         i, j = firsts[m], seconds[m]
         a, b = edges[i + 1] - edges[i], edges[j + 1] - edges[j]
@@ -73,17 +75,22 @@ def solve_pairs(
         _write_between(strip, edges[i] - edges[firsts[0]], edges[j] - edges[seconds[0]], a, b, K)
         first, last, n, written = bounds[m], bounds[m + 1], a + b, i
         linear, group = linears[first:last], groups[first:last]
-        for k in range(n):
-            applied[k] = outputs[k] = 0
+        travel = np.inf  # so that the outputs start afresh
         for p in range(len(betas)):
             beta, offsets = betas[p, first:last], reports.offsets[p, m]
             lower, upper = lowers[p, first:last], uppers[p, first:last]
             gradient, slack = reports.gradient[p, first:last], reports.slack[p, first:last]
             if p:
-                _continue_from(applied, outputs, beta, lower, upper)
+                factor = _stretch(applied, lowers, uppers, p, first, n)
+                travel *= factor
+                for k in range(n):
+                    applied[k], outputs[k] = factor * applied[k], factor * outputs[k]
+                    beta[k] = settle(applied[k], lower[k] + upper[k], 0.0)
             steps, unit, violation = 0, 1.0, np.inf
             for turn in range(TURNS):
-                _update(K, linear, beta, applied, outputs, gradient)
+                travel = _update(K, beta, applied, outputs, travel)
+                for k in range(n):
+                    gradient[k] = linear[k] - outputs[k]
                 violation = survey(
                     everyone[:n], gradient, beta, lower, upper, group, offsets, urges, slack
                 )[0]
@@ -146,8 +153,8 @@ def _turn(
         moving[c], low[c], high[c], sides[c] = beta[k], lower[k], upper[k], group[k]
     goal = max(aim, reduction * violation)
     steps = smo(block, local, moving, low, high, sides, len(offsets), goal, allowed)
-    for c in range(size):
-        beta[members[c]] = moving[c]
+    for c in range(size):  # one that rounding has left a hair from C would pin the threshold
+        beta[members[c]] = settle(moving[c], low[c] + high[c], 0.0)
     return steps
 
 
@@ -170,36 +177,39 @@ def _write_between(strip: Floats, top: int, left: int, a: int, b: int, K: Floats
 
 
 @inlined
-def _continue_from(
-    previous: Floats, outputs: Floats, beta: Floats, lower: Floats, upper: Floats
-) -> None:
-    """Start from the last problem's answer if it is in this box, as it is along a rising C.
+def _stretch(previous: Floats, lower: Floats, upper: Floats, p: int, first: int, n: int) -> float:
+    """What to multiply the last problem's answer by, to start from it: 0 if it is out of this box.
 
-    If most support vectors sat at their old bound, they move to the new one.
+    Along a rising C, if most support vectors sat at their old bound, they move to the new one.
     """
-    fullest, support, full = 0.0, 0, 0
-    for k in range(len(beta)):
+    most, support, full = np.inf, 0, 0
+    for k in range(n):
         if previous[k] != 0:
-            fullness = abs(previous[k]) / (upper[k] - lower[k])
-            full *= fullness <= fullest * (1 + 1e-14)
-            full += fullness >= fullest * (1 - 1e-14) and fullness > 0
-            fullest, support = max(fullest, fullness), support + 1
-    factor = 0.0 if fullest > 1 else 1 / fullest if 2 * full > support else 1.0
-    for k in range(len(beta)):
-        previous[k] *= factor
-        outputs[k] *= factor
-        beta[k] = settle(previous[k], upper[k] + lower[k], 0.0)
+            bounds = upper if previous[k] > 0 else lower
+            most = min(most, abs(bounds[p, first + k] / previous[k]))
+            support, full = support + 1, full + (previous[k] == bounds[p - 1, first + k])
+    if most < 1:
+        return 0.0
+    return most if 2 * full > support and most < LONGEST_STRETCH else 1.0
 
 
 @inlined
-def _update(
-    K: Floats, linear: Floats, beta: Floats, applied: Floats, outputs: Floats, gradient: Floats
-) -> None:
-    """Bring ``outputs``, which are ``K @ applied``, and the gradient up to date with ``beta``."""
+def _update(K: Floats, beta: Floats, applied: Floats, outputs: Floats, travel: float) -> float:
+    """Bring ``outputs``, which are ``K @ applied``, up to date with ``beta``.
+
+    Their rounding grows with the ``travel`` of all the changes, which is returned. So they start
+    afresh when that is far more than ``beta`` itself.
+    """
+    mass = 0.0
+    for k in range(len(beta)):
+        mass, travel = plus(mass, abs(beta[k])), plus(travel, abs(beta[k] - applied[k]))
+    if travel > 4 * mass:
+        travel = mass
+        for k in range(len(beta)):
+            applied[k] = outputs[k] = 0
     for r in range(len(beta)):
         change, applied[r] = beta[r] - applied[r], beta[r]
         if change != 0:
             for c in range(len(beta)):
                 outputs[c] += change * K[r, c]
-    for c in range(len(beta)):
-        gradient[c] = linear[c] - outputs[c]
+    return travel

@@ -173,7 +173,7 @@ class Pairs:
 
         if self.rough is not self.gram:  # the same check in float64 as State.refresh makes
             matters = (beta != 0) | (slack < 2 * doubts[pair])
-            excused = trial & within(noises(self.rough))
+            excused = trial & within(2 * noises(self.rough))
             for m in (~excused).nonzero()[0].tolist():
                 own = np.arange(*bounds[m : m + 2].tolist())
                 self._recompute(batch[m], own, matters, problem.linear, beta, gradient)

@@ -5,6 +5,7 @@ import pytest
 import sklearn.svm
 from libsvm import svmutil
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV
 
 import svmlib
@@ -137,3 +138,27 @@ def test_a_small_folds_block_is_evaluated_once_for_every_C(monkeypatch):
     cv = [(np.arange(800), np.arange(800, 900))]
     svmlib.SVCCV(Cs=[0.1, 1, 10], gammas=[0.02], cv=cv, refit=False).fit(X, y)
     assert sizes.count((800, 800, 0)) == 1
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("Cs", [np.geomspace(0.1, 1e5, 20), [1e-3, 1e6]], ids=["fine", "a leap"])
+def test_separable_pairs_carry_no_rounding_along_a_path(kernel, Cs):
+    for seed in range(8):
+        X, y = make_blobs(100, centers=4, cluster_std=0.4, random_state=seed)
+        for model in svmlib.regularisation_path(svmlib.SVC(kernel=kernel), X, y, Cs):
+            assert audit(model, X, y).violation <= model.tol
+
+
+def test_a_pair_with_no_free_multiplier_keeps_the_middle_intercept_along_a_path():
+    X, y = make_blobs(100, centers=4, random_state=1)
+    for model in svmlib.regularisation_path(svmlib.SVC(gamma=0.01), X, y, np.logspace(-1, 2, 20)):
+        alone = svmlib.SVC(C=model.C, gamma=0.01).fit(X, y)
+        assert_allclose(model.intercept_, alone.intercept_, atol=1e-6)
+
+
+def test_separable_pairs_carry_no_rounding_from_fold_to_fold():
+    X, y = make_blobs(100, centers=4, cluster_std=0.2, random_state=17)
+    slopes = [
+        svmlib.SVC(C=C, kernel="linear", probability=True).fit(X, y).probA_ for C in (1e3, 1e5)
+    ]
+    assert_allclose(*slopes, rtol=1e-6)

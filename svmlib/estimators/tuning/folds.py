@@ -93,7 +93,8 @@ class Folds:
 
         # Grids mostly rise, and a large γ is slow: it should not come last.
         tasks = list(itertools.product(grams, splits))[::-1]
-        shared = len(tasks) - (len(tasks) % parallel.thread_count() == 1)  # one over gets them all
+        # A last fold that would run on its own gets all the threads.
+        shared = len(tasks) - 1 if len(tasks) % parallel.thread_count() == 1 else len(tasks)
         # A fold's pairs of classes stay here, beside the matrix that they read.
         with joblib.parallel_config(backend="threading"):
             done = [*parallel.share(run, tasks[:shared]), *map(run, tasks[shared:])]

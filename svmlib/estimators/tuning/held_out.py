@@ -59,7 +59,7 @@ class ByClass:
 def answering(model: Any, X: Any, values: Floats | None) -> Iterator[None]:
     """Let ``model`` take ``values``, if there are any, for its machines' at this very ``X``.
 
-    It stays an ordinary model for any other samples, so any scorer can be handed it.
+    For any other samples it predicts as usual, which needs its support vectors.
     """
     usual = model._evaluate
 

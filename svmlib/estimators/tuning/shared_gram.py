@@ -27,8 +27,9 @@ def share_gram(model: Any, X: Samples, groups: Indices) -> "SharedGram | None":
     everyone = TrainingSet(X, np.zeros(n), np.ones(n), vectors=X.ndim == 2)
     gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
     order = groups[everyone.first].argsort(kind="stable")
-    gram, room = Submatrix(gram, order), model._settings().room
-    store = stored(gram, room) or stored(gram, CACHES * room)
+    room = model._settings().room
+    alone = 4 * len(order) ** 2 > room  # then no second matrix could be held beside it
+    store = stored(Submatrix(gram, order), CACHES * room if alone else room)
     return SharedGram(store, order.argsort()[everyone.point]) if store else None
 
 
