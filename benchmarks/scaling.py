@@ -21,18 +21,21 @@ from {library} import SVC
 X = np.random.default_rng(0).normal(size=({rows}, {columns}))
 X[abs(X) < {least}] = 0
 started = time.perf_counter()
-SVC().fit(X, X[:, :10].sum(axis=1) > 0).predict(X[:10])
+SVC().fit(X, {labels}).predict(X[:10])
 print(time.perf_counter() - started)
 """
+#: Rows, columns, the least size of an entry that is not zero, and classes.
+STARTS = (200, 10, 0, 2), (4000, 10, 0, 2), (1000, 100, 2, 2), (4000, 100, 2, 10)
 
 
 def startup(only: str) -> None:
     columns = "data", "first fit ever", "its process", "a later process", "with scikit-learn"
     table("Start-up: import, fit and predict (seconds)", *columns)
-    for rows, width, least in (200, 10, 0), (4000, 10, 0), (1000, 100, 2):
+    for rows, width, least, classes in STARTS:
         with tempfile.TemporaryDirectory() as cache:
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-            program = partial(PROGRAM.format, rows=rows, columns=width, least=least)
+            labels = "X[:, :10].sum(1) > 0" if classes == 2 else f"X[:, :{classes}].argmax(1)"
+            program = partial(PROGRAM.format, rows=rows, columns=width, least=least, labels=labels)
             ours, theirs = (
                 partial(
                     subprocess.check_output,
@@ -42,7 +45,7 @@ def startup(only: str) -> None:
                 for library in ("svmlib", "sklearn.svm")
             )
             process, fit = timed(ours, 1e-9)
-            label = f"{rows} × {width}, {'sparse' if least else 'dense'}"
+            label = f"{rows} × {width}, {'sparse' if least else 'dense'}, {classes} classes"
             row(label, float(fit), process, timed(ours, 4)[0], timed(theirs, 4)[0])
 
 

@@ -13,7 +13,7 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 
-from svmlib import vectorising
+from svmlib import elementary, vectorising
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,7 +42,7 @@ class _Cache(FunctionCache):
 
 def _files_behind(function: Any) -> set[str]:
     """The files of ``function`` and of all that it calls."""
-    files = {__file__, vectorising.__file__, function.__code__.co_filename}
+    files = {__file__, elementary.__file__, vectorising.__file__, function.__code__.co_filename}
     for name in function.__code__.co_names:
         callee = function.__globals__.get(name)
         callee = callee.py_func if numba.extending.is_jitted(callee) else callee
@@ -91,6 +91,9 @@ class _ForInlining(Compiler):
 
 
 def inlined(function: Function) -> Function:
-    """Compile ``function`` into its compiled callers. From Python it stays plain Python."""
+    """Compile ``function`` into its compiled callers. From Python it stays plain Python.
+
+    Given one that is :func:`compiled`, this spares a caller the time of compiling it on its own.
+    """
     options = _OPTIONS | {"forceinline": True, "pipeline_class": _ForInlining}
-    return cast(Function, numba.extending.register_jitable(**options)(function))
+    return cast(Function, numba.extending.register_jitable(**options)(inspect.unwrap(function)))

@@ -1,10 +1,10 @@
-"""Functions of a tile's entries, in place and faster than numpy's. Tiles must be contiguous."""
+"""The exponential of a tile's entries, in place and faster than numpy's. It must be contiguous."""
 
 import math
 
 from svmlib.arrays import Floats
 from svmlib.compiling import compiled
-from svmlib.vectorising import exp2
+from svmlib.elementary import exp2
 
 _LOG2_E = 1 / math.log(2)
 

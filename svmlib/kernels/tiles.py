@@ -6,8 +6,9 @@ import numpy as np
 
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
+from svmlib.elementary import LANES, exp2_lanes, tanh
 from svmlib.kernels.points import Points
-from svmlib.vectorising import LANES, exp2_lanes, plus, tanh, unsigned
+from svmlib.vectorising import plus, unsigned
 
 WIDTH = 128
 #: These stand in for a degree: raise 2 to each entry, or take its hyperbolic tangent.

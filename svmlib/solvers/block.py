@@ -28,7 +28,8 @@ def solve_block(
     Returns the steps, and about how many nanoseconds it all took.
     """
     block, n = (K, gradient, beta, lower, upper, group, groups), len(beta)
-    steps, climbed_at, allowed, work = 0, 0, 300 + 2 * n, 0.0
+    steps, climbed_at, work = 0, 0, 0.0
+    allowed = 300 + 2 * n  # enough for most blocks
     for _ in range(TURNS):
         parallel.checkpoint()
         taken = smo(*block, tol, min(allowed, most_steps - steps))
@@ -36,7 +37,7 @@ def solve_block(
         if taken < allowed or steps == most_steps:
             break
         free = int(np.count_nonzero((lower < beta) & (beta < upper)))
-        patience = 300 + free * (1200 + free) // 150
+        patience = 300 + free * (1200 + free) // 150  # a climb's cost in steps, as measured
         allowed = patience - (steps - climbed_at)
         if 4 * allowed < patience:
             if climbs:

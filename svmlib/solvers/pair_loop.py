@@ -14,8 +14,13 @@ from svmlib.vectorising import plus, unsigned
 TURNS = 16
 #: With more points than this, a pair's first turns only find out who can be set aside.
 LEAST_SHRUNK = 100
+#: Such a turn ends when the violation is this share of what it was.
+REDUCTION = 0.07
 #: Over a wider leap in C, most leave their bound, and coming back would cost their sum digits.
 LONGEST_STRETCH = 200
+
+# Taken in whole, they need not be compiled on their own as well.
+_smo, _survey = inlined(smo), inlined(survey)
 
 
 class Blocks(NamedTuple):
@@ -91,7 +96,7 @@ def solve_pairs(
                 travel = _update(K, beta, applied, outputs, travel)
                 for k in range(n):
                     gradient[k] = linear[k] - outputs[k]
-                violation = survey(
+                violation = _survey(
                     everyone[:n], gradient, beta, lower, upper, group, offsets, urges, slack
                 )[0]
                 if finds_margin and turn:  # a margin, once seen, may call for a finer tolerance
@@ -143,7 +148,7 @@ def _turn(
             for c in range(size):
                 block[r, c] = K[members[r], unsigned(members[c])]
     else:
-        reduction, size = 0.07 if n > LEAST_SHRUNK else reduction, n
+        reduction, size = REDUCTION if n > LEAST_SHRUNK else reduction, n
         for k in range(n):
             members[k] = k
     local, moving, low, high = np.empty(size, K.dtype), np.empty(size), np.empty(n), np.empty(n)
@@ -152,7 +157,7 @@ def _turn(
         local[c] = gradient[k] - offsets[group[k]]  # only differences count: give them the digits
         moving[c], low[c], high[c], sides[c] = beta[k], lower[k], upper[k], group[k]
     goal = max(aim, reduction * violation)
-    steps = smo(block, local, moving, low, high, sides, len(offsets), goal, allowed)
+    steps = _smo(block, local, moving, low, high, sides, len(offsets), goal, allowed)
     for c in range(size):  # one that rounding has left a hair from C would pin the threshold
         beta[members[c]] = settle(moving[c], low[c] + high[c], 0.0)
     return steps

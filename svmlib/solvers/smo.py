@@ -7,8 +7,6 @@ the same amount keeps the sum, and gains whenever ``gradient[i] > gradient[j]``.
 The book prints these functions, so their lines are short.
 """
 
-import inspect
-
 import numpy as np
 
 from svmlib.arrays import Flags, Floats, Indices
@@ -85,7 +83,7 @@ def step_pair(
 # fmt: on
 
 # The same two functions, for the loop below to take in whole. A call costs a tenth of a step.
-_select_pair, _step_pair = (inlined(inspect.unwrap(each)) for each in (select_pair, step_pair))
+_select_pair, _step_pair = inlined(select_pair), inlined(step_pair)
 
 
 @compiled

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from svmlib.vectorising import exp2, tanh
+from svmlib.elementary import exp2, tanh
 
 
 @numba.njit
