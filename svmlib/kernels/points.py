@@ -96,9 +96,9 @@ def _place_columns(counts: Indices, n: int, overhead: int, places: Indices) -> t
 def _pack(rows: Rows, places: Indices, origin: Floats, points: Points) -> None:
     dense, values, columns, starts, unplaced, listed, _ = points
     filled, used = len(origin), 0
-    whole = filled == rows.width and not len(rows.columns)  # every column stays in its place
     for i in range(len(dense)):
         norm, first = 0.0, rows.starts[i]
+        whole = rows.stops[i] - first == rows.width == filled  # every value stays in its place
         for place in range(filled):
             dense[i, place] = origin[place] + (rows.values[unsigned(first + place)] if whole else 0)
         for k in range(first, first if whole else rows.stops[i]):

@@ -35,6 +35,7 @@ from svmlib.kernels import (
     check_kernel,
     points,
 )
+from svmlib.kernels.rows import as_rows
 from svmlib.kernels.views import Submatrix
 from svmlib.solvers.handover import factorise
 
@@ -299,3 +300,12 @@ def test_a_machine_agrees_with_libsvm_on_the_right_matrix(case):
         assert model.certificate_.dual == pytest.approx(dual, rel=1e-5)
         expansion = dense(model.dual_coef_)[0] @ between[model.support_] + model.intercept_
         assert_close(model.decision_function(columns), expansion, 1e-8)
+
+
+@pytest.mark.parametrize("kernel", [Linear(), RBF(0.3), Sigmoid(0.1, 1)], ids=repr)
+def test_a_sparse_matrix_with_no_entries_is_all_zeros(kernel):
+    X, Z = np.arange(1.0, 13).reshape(4, 3) / 9, sparse.csr_array((2, 3))
+    rows = as_rows(Z)._replace(values=np.ones(6))  # what lies beyond its end must not be read
+    found = kernel.gram(X).against(rows).block(np.arange(4), np.arange(2))
+    assert_close(found, kernel(X, Z.toarray()))
+    assert_close(kernel(X, Z), found)
