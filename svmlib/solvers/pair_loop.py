@@ -142,7 +142,7 @@ def _turn(
         size += slack[k] <= 0
     reduction = 2e-3 if K.itemsize == 4 else 0.0  # float32 has digits for only so much progress
     block = K
-    if n > LEAST_SHRUNK and n > 2 * size:
+    if n > LEAST_SHRUNK and 0 < 2 * size < n:
         block = np.empty((size, size), K.dtype)
         for r in range(size):
             for c in range(size):
