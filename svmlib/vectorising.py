@@ -10,6 +10,7 @@ from typing import Any
 import numba.extending
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 
 intrinsic: Callable[[Any], Callable[..., Any]] = numba.extending.intrinsic
 #: An index that is cast to this is spared the test for a negative one, which stops vectorising.
@@ -17,6 +18,8 @@ unsigned = np.uintp
 #: An arg-max carries its index in the lowest bits of the score. By the score's width, that leaves
 #: room for this many candidates.
 MOST_CANDIDATES = {32: 2**12, 64: 2**14}
+#: The side of the square that :func:`transpose_square` moves.
+SQUARE = 8
 
 
 def _widest(a: Any, b: Any) -> Any:
@@ -77,3 +80,38 @@ def tag_of(context: Any, score: Any) -> Any:
         return builder.and_(bits, integer(MOST_CANDIDATES[width] - 1))
 
     return numba.types.Integer.from_bitwidth(width)(score), generate
+
+
+@intrinsic
+def transpose_square(
+    context: Any, source: Any, target: Any, r: Any, c: Any, down: Any, across: Any
+) -> Any:
+    """Write the transpose of the square at ``source[r, c]`` to ``target[down, across]``.
+
+    Nothing checks that the squares lie within the two arrays.
+    """
+    if not (source.layout == target.layout == "C" and source.dtype == target.dtype):
+        return None  # numba then reports that no signature matches
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, half = ir.VectorType(context.get_data_type(source.dtype), SQUARE), SQUARE // 2
+
+        def rows(kind: Any, value: Any, top: Any, left: Any) -> Any:
+            array = context.make_array(kind)(context, builder, value)
+            for k in range(SQUARE):
+                corner = [builder.add(top, top.type(k)), left]
+                entry = cgutils.get_item_pointer(context, builder, kind, array, corner)
+                yield builder.bitcast(entry, lanes.as_pointer())
+
+        def zipped(a: Any, b: Any, first: int) -> Any:
+            order = [first + k // 2 + k % 2 * SQUARE for k in range(SQUARE)]
+            return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), SQUARE)(order))
+
+        square = [builder.load(row, align=1) for row in rows(source, arguments[0], *arguments[2:4])]
+        for _ in range(SQUARE.bit_length() - 1):  # each perfect shuffle moves one bit of the index
+            couples = zip(square[:half], square[half:], strict=True)
+            square = [zipped(a, b, first) for a, b in couples for first in (0, half)]
+        for values, row in zip(square, rows(target, arguments[1], *arguments[4:]), strict=True):
+            builder.store(values, row, align=1)
+
+    return numba.void(source, target, *[numba.intp] * 4), generate

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from itertools import chain
 
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
 from svmlib.estimators.formulations import Formulation, Machine
-from svmlib.solvers.certificate import Certificate, rescaled
+from svmlib.solvers.certificate import Certificate, rescaled, row_of
 from svmlib.solvers.pairs import Solutions
 
 
@@ -20,7 +19,8 @@ class Bank:
     intercepts: Floats
     caps: Floats
     steps: Indices
-    certificates: list[Certificate]
+    #: A row for each certificate's fields.
+    verdicts: Floats
     #: The slope and offset of each machine's sigmoid, if they are calibrated.
     sigmoids: Floats = field(default_factory=lambda: np.empty((0, 2)))
 
@@ -31,7 +31,7 @@ class Bank:
             np.array([machine.intercept for machine in machines]),
             np.array([machine.cap for machine in machines]),
             np.array([machine.steps for machine in machines]),
-            [machine.certificate for machine in machines],
+            np.array([row_of(machine.certificate) for machine in machines]),
         )
 
     @classmethod
@@ -39,13 +39,12 @@ class Bank:
         """The machines of pairs of these ``sizes``."""
         factors, caps = (np.full(len(sizes), each) for each in formulation.scale(found.offsets))
         figures = rescaled(found.primals, found.duals, found.violations, factors)
-        columns = (column.tolist() for column in (*figures, found.converged))
         return cls(
             found.beta * factors.repeat(sizes),
             (found.offsets[:, 0] + found.offsets[:, -1]) / 2 * factors,
             caps,
             found.steps.astype(np.intp),
-            list(map(Certificate, *columns)),
+            np.array([*figures, found.converged]).T,
         )
 
     @classmethod
@@ -53,11 +52,17 @@ class Bank:
         if len(banks) == 1:
             return banks[0]
         parts = {each.name: [getattr(bank, each.name) for bank in banks] for each in fields(cls)}
-        certificates = list(chain(*parts.pop("certificates")))
-        return cls(certificates=certificates, **{n: np.concatenate(p) for n, p in parts.items()})
+        return cls(**{name: np.concatenate(part) for name, part in parts.items()})
+
+    @property
+    def certificates(self) -> list[Certificate]:
+        return [Certificate(p, d, v, bool(done)) for p, d, v, done in self.verdicts.tolist()]
 
     def improve(self, m: int, points: slice, machine: Machine) -> None:
         """Replace machine ``m`` by one that went on from it."""
-        self.coefficients[points], self.certificates[m] = machine.coefficients, machine.certificate
+        self.coefficients[points], self.verdicts[m] = (
+            machine.coefficients,
+            row_of(machine.certificate),
+        )
         self.intercepts[m], self.caps[m] = machine.intercept, machine.cap
         self.steps[m] += machine.steps

@@ -115,9 +115,8 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             yield Draft(model, rows, bank.coefficients, bounds, keep)
 
     def _keep_bank(self, kernel: Any, bank: Bank) -> None:
-        self._keep_results(kernel, bank.intercepts, combined(bank.certificates))
+        self._keep_results(kernel, bank.intercepts, combined(bank.verdicts.tolist()))
         self.n_iter_ = bank.steps.astype(np.int32)
-        self.certificates_ = bank.certificates
         self.multi_class_ = self.multi_class
         # LIBSVM's convention, in which the first class of a pair is positive even if it is alone.
         self.probA_, offsets = -bank.sigmoids.T
@@ -133,6 +132,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         by_class = codes.argsort(kind="stable")
         self._keep_vectors(data.X, support[by_class], packed[:, by_class])
         self.n_support_ = np.bincount(codes, minlength=scheme.classes).astype(np.int32)
+        self.certificates_ = bank.certificates
 
     def _scheme(self, classes: int, multi_class: str) -> Scheme:
         if multi_class == "ovo" and classes > MOST_PAIRED_CLASSES:

@@ -67,7 +67,7 @@ def unit_of(weights: Floats) -> float:
 
 
 def _signed_box(y: Floats, caps: Floats) -> tuple[Floats, Floats]:
-    return np.where(y > 0, 0, -caps), np.where(y > 0, caps, 0)
+    return np.minimum(y * caps, 0), np.maximum(y * caps, 0)
 
 
 def _stretched(seed: Start | None, caps: Floats) -> Start | None:

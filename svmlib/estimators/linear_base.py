@@ -16,7 +16,7 @@ from svmlib.arrays import Floats, Indices, Samples, as_dense
 from svmlib.estimators.base import POSITIVE, Estimator
 from svmlib.estimators.inputs import N_JOBS, check_samples, check_weights
 from svmlib.estimators.progress import progress
-from svmlib.solvers.certificate import combined
+from svmlib.solvers.certificate import combined, row_of
 from svmlib.solvers.linear.matrix import Design
 from svmlib.solvers.linear.problem import Losses, Problem, Settings
 from svmlib.solvers.linear.route import Model, Start, solve
@@ -120,7 +120,7 @@ class LinearMachine(Estimator):
         beta = np.concatenate([model.beta for model in models])
         self._multipliers: Any = (beta, np.concatenate(supports), ends), (len(models), n)
         self.certificates_ = [model.certificate for model in models]
-        self.certificate_ = combined(self.certificates_)
+        self.certificate_ = combined(map(row_of, self.certificates_))
         self.n_iter_ = max(model.steps for model in models)
 
     @property

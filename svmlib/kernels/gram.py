@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,6 +10,13 @@ from svmlib import parallel
 from svmlib.arrays import EPSILON, Floats, Indices, Samples
 
 TILE = 256
+
+
+class Held(NamedTuple):
+    """An array that has every entry of a Gram matrix, and each point's place in it."""
+
+    matrix: Floats
+    points: Indices
 
 
 class Gram:
@@ -87,6 +94,11 @@ class Gram:
     def block_rounding(self) -> float:
         """As ``rounding``, for the entries of a :meth:`block`, which may be the rougher."""
         return self.rounding
+
+    @property
+    def held(self) -> Held | None:
+        """Where the entries are, if all of them are in memory."""
+        return None
 
     @property
     def origin(self) -> Floats | None:

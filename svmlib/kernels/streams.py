@@ -1,9 +1,11 @@
 """Reading a matrix that is in memory: weighted sums of its rows, and blocks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from svmlib.arrays import Floats, Indices
-from svmlib.compiling import brief, compiled
+from svmlib.arrays import Flags, Floats, Indices
+from svmlib.compiling import brief, compiled, inlined
 from svmlib.vectorising import unsigned
 
 #: Rows are read in runs of this many columns, and a run that nobody wants is skipped.
@@ -25,7 +27,9 @@ def runs_of(columns: Indices, n: int) -> Indices:
 
 
 @compiled
-def stream(matrix: Floats, rows: Indices, weights: Floats, runs: Indices, sums: Floats) -> None:
+def stream(
+    matrix: Floats, rows: Indices, weights: Floats, runs: Indices | range, sums: Floats
+) -> None:
     """Add the weighted ``rows`` to ``sums``, four at a time so that they are fetched together."""
     last = len(rows) - 1
     for r in range(0, len(rows), 4):  # past the end, the last row counts with a weight of zero
@@ -38,11 +42,46 @@ def stream(matrix: Floats, rows: Indices, weights: Floats, runs: Indices, sums: 
                 sums[c] += (a * A[c] + b * B[c]) + (d * D[c] + e * E[c])
 
 
+_runs_of, _stream = inlined(runs_of), inlined(stream)
+
+
 @compiled
-def pick(matrix: Floats, rows: Indices, columns: Indices, places: Indices, block: Floats) -> None:
-    """Copy ``matrix[rows][:, columns]`` to ``block[:, places]``. A negative row is skipped."""
+def weighted_rows(matrix: Floats, rows: Indices, weights: Floats, columns: Indices) -> Floats:
+    """``weights @ matrix[rows][:, columns]``."""
+    sums, wanted = np.empty(matrix.shape[1]), np.empty(len(columns))
+    for c in range(len(sums)):
+        sums[c] = 0
+    _stream(matrix, rows, weights, _runs_of(columns, len(sums)), sums)
+    for c in range(len(columns)):
+        wanted[c] = sums[unsigned(columns[c])]
+    return wanted
+
+
+@compiled
+def pick(matrix: Floats, rows: Indices, columns: Indices, block: Floats) -> None:
+    """Copy ``matrix[rows][:, columns]`` to ``block``. A negative row is skipped."""
     for r in range(len(rows)):
         if rows[r] >= 0:
-            row = matrix[rows[r]]
-            for c in range(len(columns)):
-                block[r, unsigned(places[c])] = row[unsigned(columns[c])]
+            _pick_row(matrix, rows[r], columns, block, r)
+
+
+class Pending(NamedTuple):
+    """The ``missing`` rows of a square block are still to be picked from these ``points``."""
+
+    matrix: Floats
+    points: Indices
+    missing: Flags
+
+
+@inlined
+def fetch(block: Floats, pending: Pending, r: int) -> None:
+    """Make sure of row ``r``."""
+    if pending.missing[r]:
+        pending.missing[r] = False
+        _pick_row(pending.matrix, pending.points[r], pending.points, block, r)
+
+
+@inlined
+def _pick_row(matrix: Floats, row: int, columns: Indices, block: Floats, r: int) -> None:
+    for c in range(block.shape[1]):
+        block[r, c] = matrix[row, unsigned(columns[c])]

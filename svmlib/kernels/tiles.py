@@ -8,7 +8,7 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.elementary import LANES, exp2_lanes, tanh
 from svmlib.kernels.points import Points
-from svmlib.vectorising import plus, unsigned
+from svmlib.vectorising import SQUARE, plus, transpose_square, unsigned
 
 WIDTH = 128
 #: These stand in for a degree: raise 2 to each entry, or take its hyperbolic tangent.
@@ -92,7 +92,7 @@ def sweep(
                 _weigh_rows(tile, weights, top, scratch, sums, left)
                 _weigh_columns(tile, mirrored, weights, left, sums, top)
             else:
-                _store(tile, mirrored, block, top, left)
+                store_tile(tile, mirrored, block, top, left)
 
 
 @inlined
@@ -165,15 +165,27 @@ def _raise(flat: Floats, degree: int, scratch: Floats) -> None:
 
 
 @inlined
-def _store(tile: Floats, mirrored: int, block: Floats, top: int, left: int) -> None:
+def store_tile(tile: Floats, mirrored: int, block: Floats, top: int, left: int) -> None:
+    """Put ``tile`` at ``block[top, left]``, and mirror its rows from ``mirrored`` on."""
     down, across = tile.shape
     for r in range(down):
         for c in range(across):
             block[top + r, unsigned(left + c)] = tile[r, c]
-    for band in range(mirrored, down, 32):  # columns any taller would evict each other
-        for c in range(across):
-            for r in range(band, min(band + 32, down)):
-                block[left + c, unsigned(top + r)] = tile[unsigned(r), c]
+    mirror(block, top + mirrored, top + down, left, left + across)
+
+
+@inlined
+def mirror(K: Floats, top: int, bottom: int, left: int, right: int) -> None:
+    """Copy ``K[top:bottom, left:right]``, which lies off the diagonal, to its mirror image."""
+    if min(bottom - top, right - left) < SQUARE:
+        for c in range(left, right):
+            for r in range(top, bottom):
+                K[c, r] = K[r, c]
+        return
+    for column in range(left, right, SQUARE):
+        for row in range(top, bottom, SQUARE):
+            r, c = min(row, bottom - SQUARE), min(column, right - SQUARE)  # the last ones overlap
+            transpose_square(K, K, r, c, c, r)
 
 
 @inlined

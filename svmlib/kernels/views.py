@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmlib.arrays import FLOAT32_EPSILON, Floats, Indices
-from svmlib.kernels.gram import Gram
+from svmlib.kernels.gram import Gram, Held
 
 
 class View(Gram):
@@ -28,11 +28,30 @@ class View(Gram):
         return self.whole.block_rounding
 
     @property
+    def held(self) -> Held | None:
+        return self.whole.held
+
+    @property
     def rank(self) -> int:
         return min(self.whole.rank, self.shape[0])
 
     def features(self, rows: Indices) -> Floats | None:
         return self.whole.features(rows)
+
+
+class WithRough(View):
+    """``whole``, with the ``rough`` twin that a cache gives it."""
+
+    def __init__(self, whole: Gram, rough: Gram, diagonal: Floats) -> None:
+        super().__init__(whole)
+        self._rough, self._diagonal, self.cacheable = rough, diagonal, False
+
+    def diagonal(self) -> Floats:
+        return self._diagonal
+
+    @property
+    def rough(self) -> Gram:
+        return self._rough
 
 
 class RoughBlocks(View):
@@ -71,6 +90,11 @@ class Submatrix(View):
     def rough(self) -> Gram:
         rough = self.whole.rough
         return self if rough is self.whole else type(self)(rough, self.points)
+
+    @property
+    def held(self) -> Held | None:
+        held = self.whole.held
+        return held and Held(held.matrix, held.points[self.points])
 
     @property
     def origin(self) -> Floats | None:

@@ -1,7 +1,6 @@
 """Keeping rows of the Gram matrix, where reading one back is cheaper than computing it again."""
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from svmlib import parallel
 from svmlib.arrays import Floats, Indices
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.streams import RUN, pick, runs_of, stream
-from svmlib.kernels.views import RoughBlocks, View
+from svmlib.kernels.views import View, WithRough
 from svmlib.solvers.settings import LARGEST_WHOLE, SMALL
 
 # Nanoseconds to stream one stored byte, and to pick out one stored entry.
@@ -32,51 +31,11 @@ def cached(gram: Gram, room: float, shared: bool = False) -> Gram:
     if cost_per_byte * min(1, 4 * room / _bytes(rough)) < (0.125 if shared else 0.625):
         return gram
     cache = RowCache(rough, room, shared)
-    return cache if rough is gram else _WithRough(gram, cache)
-
-
-class Store(NamedTuple):
-    """A matrix with every row kept, which threads can read together."""
-
-    gram: Gram
-    nbytes: int
-    #: False if only the rough twin's rows are kept.
-    exact: bool
-
-
-def stored(gram: Gram, room: float) -> Store | None:
-    """``gram`` in ``room`` bytes, or None if not even its rough twin fits."""
-    if not gram.cacheable:
-        return None
-    if _bytes(gram) <= room:
-        cache = RowCache(gram, room, shared=True).filled()
-        blocks = gram.rough  # few features are quicker to compute with than memory is to search
-        quick = blocks.dtype is np.float32 and blocks.cost < PICK_COST
-        rough = RoughBlocks(cache, blocks if quick else cache)
-        return Store(_WithRough(cache, rough), _bytes(gram), exact=True)
-    if _bytes(gram) <= 2 * room and _bytes(gram.rough) <= room:
-        cache = RowCache(gram.rough, room, shared=True).filled()
-        return Store(_WithRough(gram, cache), _bytes(cache), exact=False)
-    return None
+    return cache if rough is gram else WithRough(gram, cache, gram.diagonal())
 
 
 def _bytes(gram: Gram) -> int:
     return np.dtype(gram.dtype).itemsize * gram.shape[0] ** 2
-
-
-class _WithRough(View):
-    """``whole``, with the ``rough`` twin that a cache gives it."""
-
-    def __init__(self, whole: Gram, rough: Gram) -> None:
-        super().__init__(whole)
-        self._rough, self._diagonal, self.cacheable = rough, whole.diagonal(), False
-
-    def diagonal(self) -> Floats:
-        return self._diagonal
-
-    @property
-    def rough(self) -> Gram:
-        return self._rough
 
 
 class _Remembering(View):
@@ -111,10 +70,6 @@ class RowCache(View):
     @functools.cached_property
     def store(self) -> Floats:
         return np.empty((self.capacity, self.shape[1]), self.dtype)
-
-    def filled(self) -> "RowCache":
-        self._admit(np.arange(self.shape[0]))
-        return self
 
     def _admit(self, rows: Indices) -> None:
         if self.used < self.capacity:
@@ -152,8 +107,7 @@ class RowCache(View):
         missing = slots < 0
         if 2 * np.count_nonzero(missing) > len(rows):  # symmetry saves more than the cache
             return self.whole.block(rows, columns, block)
-        order = columns.argsort()  # memory is quickest when read in order
-        pick(self.store, slots, columns[order], order, block)
+        pick(self.store, slots, columns, block)
         if missing.any():
             block[missing] = self.whole.block(rows[missing], columns)
         return block

@@ -1,13 +1,13 @@
 """The proof of quality that comes with every fit."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
-import numpy as np
-
 from svmlib.arrays import Floats
+from svmlib.compiling import inlined
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.start import Start
 
@@ -83,16 +83,17 @@ class Solution:
         return self.restart.outputs
 
 
+@inlined
 def shares(
-    problem: DualProblem, beta: Floats, gradient: Floats, thresholds: Floats
-) -> tuple[Floats, Floats]:
-    """Each feasible multiplier's share of the dual value and of the gap.
+    linear: Any, gradient: Any, beta: Any, lower: Any, upper: Any, threshold: Any
+) -> tuple[Any, Any]:
+    """A feasible multiplier's share of the dual value and of the gap, or those of many.
 
     The latter is its gradient's excess over its threshold, times its room to move that way.
     """
-    excess = gradient - thresholds
-    room = np.where(excess > 0, problem.upper, problem.lower) - beta
-    return beta * (problem.linear + gradient) / 2, excess * room
+    excess = gradient - threshold
+    room = upper * (excess > 0) + lower * (excess <= 0) - beta
+    return beta * (linear + gradient) / 2, excess * room
 
 
 def objectives(
@@ -100,7 +101,8 @@ def objectives(
 ) -> tuple[float, float]:
     """The primal and the dual value of feasible multipliers, with the groups' ``offsets``."""
     if math.isfinite(problem.widest):
-        duals, gaps = shares(problem, beta, gradient, offsets[problem.group])
+        box, thresholds = (problem.lower, problem.upper), offsets[problem.group]
+        duals, gaps = shares(problem.linear, gradient, beta, *box, thresholds)
         dual = float(duals.sum())
         return dual + float(gaps.sum()), dual
     # A hard margin allows no slack, so scale w and b until the worst point has a margin of 1.
@@ -116,11 +118,11 @@ def rescaled(primal: Any, dual: Any, violation: Any, factor: Any) -> tuple[Any, 
     return primal * factor * factor, dual * factor * factor, violation * factor
 
 
-def combined(certificates: Sequence[Certificate]) -> Certificate:
-    """One certificate for several independent machines."""
-    return Certificate(
-        primal=sum(each.primal for each in certificates),
-        dual=sum(each.dual for each in certificates),
-        kkt_violation=max(each.kkt_violation for each in certificates),
-        converged=all(each.converged for each in certificates),
-    )
+def combined(rows: Iterable[Sequence[Any]]) -> Certificate:
+    """One certificate for several independent machines, from a row of fields for each."""
+    primals, duals, violations, converged = zip(*rows, strict=True)
+    return Certificate(sum(primals), sum(duals), max(violations), all(converged))
+
+
+#: A certificate's fields, in order.
+row_of = operator.attrgetter(*(field.name for field in fields(Certificate)))

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 from svmlib.arrays import Floats, Indices
-from svmlib.kernels.gram import Gram
+from svmlib.kernels.gram import Gram, Held
 from svmlib.solvers.block import solve_block
 from svmlib.solvers.cache import cached
 from svmlib.solvers.problem import DualProblem
+from svmlib.solvers.rounds import REDUCTION, run_rounds
 from svmlib.solvers.settings import LARGEST_WHOLE, SMALL, Settings
 from svmlib.solvers.start import Start
 from svmlib.solvers.state import LIKELY_DOUBT, State
@@ -21,8 +22,6 @@ from svmlib.solvers.state import LIKELY_DOUBT, State
 LARGEST_BLOCK = 2048
 #: With more free multipliers than this, the optimum itself would cost more than the fit.
 MOST_FREE = 256
-#: A round ends when its block's violation is this share of what it was.
-REDUCTION = 0.15
 
 
 def bears_float32(problem: DualProblem, rough: Gram, longest: float) -> bool:
@@ -41,6 +40,10 @@ class Decomposition:
         if self.n > SMALL and bears_float32(problem, self.gram.rough, state.longest):
             self.rough = self.gram.rough
         self.steps, self.work, self.idle_rounds = 0, 0.0, 0
+        #: Whether SMO has so far got on without Newton's help.
+        self.brisk = True
+        self.least_block = max(SMALL, 6 * math.isqrt(self.n))
+        self.largest_block = min(LARGEST_BLOCK, max(512, math.isqrt(int(settings.room / 16))))
         self.most_steps = settings.max_iter if settings.max_iter >= 0 else 2**62
         self.most_work = 5e9 + 1e7 * self.n
         self.last_block: tuple[Any, Any, Any] = None, None, None
@@ -74,7 +77,6 @@ class Decomposition:
         """
         state, self.idle_rounds = self.state, 0
         final = gram is self.gram  # and not its rough twin
-        gradual = self.n > SMALL or state.problem.finds_margin
         while True:
             tol = self.tol
             noise = state.noise(gram, tol / 100 if final else tol)
@@ -86,13 +88,11 @@ class Decomposition:
                 if stalled():
                     state.unshrink(gram)
                     return False
-                if self._may_shrink():
-                    state.shrink()
-                members = state.working_set(self._block_size(), spread=True)
-                # With no one outside the block to surprise it, SMO can go much further.
-                reduction = REDUCTION**3 if members is state.active else REDUCTION
-                goal = max(0.9 * target, gradual * reduction * state.violation)
-                self._round(gram, goal, members, climbs=self.settings.method != "smo")
+                if self.brisk and not final and (held := gram.held):
+                    # The noise and the margin, on which the target rests, change on the way.
+                    self._rounds_in_memory(gram, held, max(target, REDUCTION**6 * state.violation))
+                else:
+                    self._next_round(gram, target)
             elif state.shelves:
                 state.unshrink(gram)
             elif not (final and state.refresh(gram, max(tol / 1e4, noise))):
@@ -110,6 +110,17 @@ class Decomposition:
             self._round(self.gram, floor / 2, members, climbs=True)
         return self.steps > before
 
+    def _next_round(self, gram: Gram, target: float) -> None:
+        state = self.state
+        if self._may_shrink():
+            state.shrink()
+        members = state.working_set(self._block_size(), spread=True)
+        # With no one outside the block to surprise it, SMO can go much further.
+        reduction = REDUCTION**3 if members is state.active else REDUCTION
+        gradual = self.n > SMALL or state.problem.finds_margin
+        goal = max(0.9 * target, gradual * reduction * state.violation)
+        self._round(gram, goal, members, climbs=self.settings.method != "smo")
+
     def _may_shrink(self) -> bool:
         state = self.state
         # With the whole matrix in hand, a short run gains nothing from a smaller block.
@@ -120,18 +131,27 @@ class Decomposition:
     def _block_size(self) -> int:
         """Room for the free multipliers, which must move together, and for new violators."""
         active = len(self.state.active)
-        wanted = max(SMALL, 6 * math.isqrt(self.n)) + self.state.free
+        wanted = self.least_block + self.state.free
         # The dearer its entries, the larger the matrix that is best evaluated once and whole.
         if self.rough is not self.gram and self.n <= min(450 * self.gram.cost, LARGEST_WHOLE):
             wanted = self.n
-        affordable = max(512, math.isqrt(int(self.settings.room / 16)))
-        return min(active if 2 * active <= 3 * wanted else wanted, LARGEST_BLOCK, affordable)
+        return min(active if 2 * active <= 3 * wanted else wanted, self.largest_block)
 
     def _block(self, gram: Gram, members: Indices) -> Floats:
         if gram is not self.last_block[0] or members is not self.last_block[1]:
             self.last_block = None, None, None  # free the old one first
             self.last_block = gram, members, gram.block(members, members)
         return self.last_block[2]
+
+    def _rounds_in_memory(self, gram: Gram, held: Held, tol: float) -> None:
+        state, beta = self.state, self.state.beta.copy()
+        arrays = state.gradient, beta, *state.arrays[2:]
+        sizes = min(self.least_block // 2, self.largest_block), self.largest_block
+        steps, work, travel, self.brisk = run_rounds(
+            held, arrays, state.offsets, sizes, tol, self.most_steps - self.steps
+        )
+        self.steps, self.work = self.steps + steps, self.work + work
+        state.adopt(gram, beta, travel)
 
     def _round(self, gram: Gram, tol: float, members: Indices, climbs: bool) -> None:
         state, K = self.state, self._block(gram, members)

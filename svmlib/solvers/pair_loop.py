@@ -6,9 +6,13 @@ import numpy as np
 
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
-from svmlib.solvers.smo import settle, smo
+from svmlib.kernels.streams import RUN, stream
+from svmlib.kernels.tiles import mirror
+from svmlib.solvers.certificate import shares
+from svmlib.solvers.rounds import Arrays, improve, not_idle, padded, pending_rows
+from svmlib.solvers.smo import settle
 from svmlib.solvers.working_set import survey
-from svmlib.vectorising import plus, unsigned
+from svmlib.vectorising import larger, plus, unsigned
 
 #: A pair that needs more turns than this is left to the general solver.
 TURNS = 16
@@ -20,7 +24,7 @@ REDUCTION = 0.07
 LONGEST_STRETCH = 200
 
 # Taken in whole, they need not be compiled on their own as well.
-_smo, _survey = inlined(smo), inlined(survey)
+_stream, _survey = inlined(stream), inlined(survey)
 
 
 class Blocks(NamedTuple):
@@ -55,6 +59,10 @@ class Reports(NamedTuple):
     violations: Floats
     units: Floats  # of the tolerance
     steps: Floats
+    duals: Floats
+    gaps: Floats
+    pulls: Floats  # the sum of |beta|
+    squared_pulls: Floats
 
 
 @compiled
@@ -66,7 +74,7 @@ def solve_pairs(
     betas, lowers, uppers, linears, groups, bounds, finds_margin = problems
     widest, written = 0, -1
     for pair in range(len(firsts)):
-        widest = max(widest, bounds[pair + 1] - bounds[pair])
+        widest = max(widest, padded(bounds[pair + 1] - bounds[pair]))
     K, applied, outputs = np.empty((widest, widest), own.dtype), np.empty(widest), np.empty(widest)
     everyone, urges = np.empty(widest, np.intp), np.empty((2 * reports.offsets.shape[2], widest))
     for k in range(widest):
@@ -85,6 +93,7 @@ def solve_pairs(
             beta, offsets = betas[p, first:last], reports.offsets[p, m]
             lower, upper = lowers[p, first:last], uppers[p, first:last]
             gradient, slack = reports.gradient[p, first:last], reports.slack[p, first:last]
+            arrays = gradient, beta, lower, upper, group
             if p:
                 factor = _stretch(applied, lowers, uppers, p, first, n)
                 travel *= factor
@@ -93,23 +102,20 @@ def solve_pairs(
                     beta[k] = settle(applied[k], lower[k] + upper[k], 0.0)
             steps, unit, violation = 0, 1.0, np.inf
             for turn in range(TURNS):
-                travel = _update(K, beta, applied, outputs, travel)
+                travel = _update(K, beta, applied, outputs[: padded(n)], travel)
                 for k in range(n):
                     gradient[k] = linear[k] - outputs[k]
-                violation = _survey(
-                    everyone[:n], gradient, beta, lower, upper, group, offsets, urges, slack
-                )[0]
+                violation = _survey(everyone[:n], *arrays, offsets, urges, slack)[0]
                 if finds_margin and turn:  # a margin, once seen, may call for a finer tolerance
                     unit = min(1.0, (offsets[-1] - offsets[0]) / 2)
                 settled = turn > 0 and (violation <= tol * unit or unit <= 0)
                 if settled or steps >= most_steps(n) or turn == TURNS - 1:
                     break
                 aim, allowed = 0.9 * tol * unit, most_steps(n) - steps
-                steps += _turn(
-                    K, gradient, beta, lower, upper, group, offsets, slack, violation, aim, allowed
-                )
+                steps += _turn(K, everyone[:n], arrays, offsets, slack, violation, aim, allowed)
             reports.violations[p, m], reports.units[p, m] = violation, unit
             reports.steps[p, m] = steps
+            _add_up(linear, arrays, offsets, reports, p, m)
             budget -= (steps + n) * (n + 100)
         m += 1
     return m
@@ -123,11 +129,8 @@ def most_steps(n: int) -> int:
 @inlined
 def _turn(
     K: Floats,
-    gradient: Floats,
-    beta: Floats,
-    lower: Floats,
-    upper: Floats,
-    group: Indices,
+    everyone: Indices,
+    arrays: Arrays,
     offsets: Floats,
     slack: Floats,
     violation: float,
@@ -135,32 +138,14 @@ def _turn(
     allowed: int,
 ) -> int:
     """Run SMO, without the idle multipliers if those are the most. Returns its steps."""
-    n, size = len(beta), 0
-    members, sides = np.empty(n, np.intp), np.empty(n, np.intp)
-    for k in range(n):
-        members[size] = k
-        size += slack[k] <= 0
+    members, block, n = not_idle(slack), K, len(everyone)
     reduction = 2e-3 if K.itemsize == 4 else 0.0  # float32 has digits for only so much progress
-    block = K
-    if n > LEAST_SHRUNK and 0 < 2 * size < n:
-        block = np.empty((size, size), K.dtype)
-        for r in range(size):
-            for c in range(size):
-                block[r, c] = K[members[r], unsigned(members[c])]
+    if shrinks := n > LEAST_SHRUNK and 0 < 2 * len(members) < n:
+        block = np.empty((padded(len(members)), padded(len(members))), K.dtype)
     else:
-        reduction, size = REDUCTION if n > LEAST_SHRUNK else reduction, n
-        for k in range(n):
-            members[k] = k
-    local, moving, low, high = np.empty(size, K.dtype), np.empty(size), np.empty(n), np.empty(n)
-    for c in range(size):
-        k = members[c]
-        local[c] = gradient[k] - offsets[group[k]]  # only differences count: give them the digits
-        moving[c], low[c], high[c], sides[c] = beta[k], lower[k], upper[k], group[k]
-    goal = max(aim, reduction * violation)
-    steps = _smo(block, local, moving, low, high, sides, len(offsets), goal, allowed)
-    for c in range(size):  # one that rounding has left a hair from C would pin the threshold
-        beta[members[c]] = settle(moving[c], low[c] + high[c], 0.0)
-    return steps
+        reduction, members = REDUCTION if n > LEAST_SHRUNK else reduction, everyone
+    pending, goal = pending_rows(K, everyone, members[: n * shrinks]), reduction * violation
+    return improve(block, pending, members, arrays, offsets, max(aim, goal), allowed)
 
 
 @inlined
@@ -172,13 +157,14 @@ def _write_own(own: Floats, corner: int, size: int, K: Floats, at: int) -> None:
 
 @inlined
 def _write_between(strip: Floats, top: int, left: int, a: int, b: int, K: Floats) -> None:
+    """The block between runs of ``a`` and ``b`` points, and the padding that SMO reads."""
     for r in range(a):
         for c in range(b):
             K[r, unsigned(a + c)] = strip[top + r, unsigned(left + c)]
-    for band in range(0, a, 64):  # columns any taller would evict each other
-        for c in range(a, a + b):
-            for r in range(band, min(band + 64, a)):
-                K[c, unsigned(r)] = K[unsigned(r), c]
+    mirror(K, 0, a, a, a + b)
+    for c in range(a + b, padded(a + b)):
+        for r in range(c + 1):
+            K[r, c] = 0
 
 
 @inlined
@@ -187,15 +173,15 @@ def _stretch(previous: Floats, lower: Floats, upper: Floats, p: int, first: int,
 
     Along a rising C, if most support vectors sat at their old bound, they move to the new one.
     """
-    most, support, full = np.inf, 0, 0
+    least, support, full = -1e300, 0, 0
     for k in range(n):
-        if previous[k] != 0:
-            bounds = upper if previous[k] > 0 else lower
-            most = min(most, abs(bounds[p, first + k] / previous[k]))
-            support, full = support + 1, full + (previous[k] == bounds[p - 1, first + k])
-    if most < 1:
+        at, beta = unsigned(first + k), previous[k]
+        new, old = lower[p, at] + upper[p, at], lower[p - 1, at] + upper[p - 1, at]  # one is zero
+        least = larger(least, -abs(new / beta) if beta else -1e300)
+        support, full = support + (beta != 0), full + ((beta != 0) & (beta == old))
+    if -least < 1:
         return 0.0
-    return most if 2 * full > support and most < LONGEST_STRETCH else 1.0
+    return -least if 2 * full > support and -least < LONGEST_STRETCH else 1.0
 
 
 @inlined
@@ -205,16 +191,31 @@ def _update(K: Floats, beta: Floats, applied: Floats, outputs: Floats, travel: f
     Their rounding grows with the ``travel`` of all the changes, which is returned. So they start
     afresh when that is far more than ``beta`` itself.
     """
-    mass = 0.0
+    mass, moved = 0.0, 0
     for k in range(len(beta)):
         mass, travel = plus(mass, abs(beta[k])), plus(travel, abs(beta[k] - applied[k]))
     if travel > 4 * mass:
         travel = mass
-        for k in range(len(beta)):
+        for k in range(len(outputs)):
             applied[k] = outputs[k] = 0
+    rows, changes = np.empty(len(beta), np.intp), np.empty(len(beta))
     for r in range(len(beta)):
-        change, applied[r] = beta[r] - applied[r], beta[r]
-        if change != 0:
-            for c in range(len(beta)):
-                outputs[c] += change * K[r, c]
+        rows[unsigned(moved)], changes[unsigned(moved)] = r, beta[r] - applied[r]
+        moved, applied[r] = moved + (beta[r] != applied[r]), beta[r]
+    _stream(K, rows[:moved], changes, range(0, len(outputs), RUN), outputs)
     return travel
+
+
+@inlined
+def _add_up(
+    linear: Floats, arrays: Arrays, offsets: Floats, reports: Reports, p: int, m: int
+) -> None:
+    gradient, beta, lower, upper, group = arrays
+    dual = gap = pull = squared_pull = 0.0
+    for k in range(len(beta)):
+        threshold = offsets[-1] if group[k] else offsets[0]
+        own = shares(linear[k], gradient[k], beta[k], lower[k], upper[k], threshold)
+        dual, gap = plus(dual, own[0]), plus(gap, own[1])
+        pull, squared_pull = plus(pull, abs(beta[k])), plus(squared_pull, beta[k] * beta[k])
+    reports.duals[p, m], reports.gaps[p, m] = dual, gap
+    reports.pulls[p, m], reports.squared_pulls[p, m] = pull, squared_pull

@@ -122,12 +122,14 @@ class Pairs:
         In each, the batch's pairs are laid end to end and cut at ``bounds``.
         """
         first, count = problems[0], len(problems)
-        boxes = np.array([(each.start, each.lower, each.upper) for each in problems])
-        beta, lower, upper = np.ascontiguousarray(boxes.swapaxes(0, 1))
+        beta, lower, upper = (
+            np.array([getattr(each, name) for each in problems])
+            for name in ("start", "lower", "upper")
+        )
         posed = Problems(beta, lower, upper, first.linear, first.group, bounds, first.finds_margin)
         gradient, slack = np.empty((2, count, bounds[-1]))
         offsets = np.empty((count, len(batch), first.groups))
-        reports = Reports(gradient, slack, offsets, *np.empty((3, count, len(batch))))
+        reports = Reports(gradient, slack, offsets, *np.empty((7, count, len(batch))))
         runs = self.firsts[batch.start : batch.stop], self.seconds[batch.start : batch.stop]
         blocks = Blocks(self.own, self.corners, strip, self.edges, *runs)
         aim, done = 1e-12 if settings.polish else 0.9 * settings.tol, 0
@@ -135,10 +137,7 @@ class Pairs:
             parallel.checkpoint()
             done = solve_pairs(blocks, posed, reports, aim, done, MOST_STEPPING)
         allowed = min(0.99 * settings.tol, 100 * aim + settings.tol / 1e6)
-        return [
-            self._verdicts(batch, bounds, problem, ended, Reports(*report), allowed, settings.trial)
-            for problem, ended, *report in zip(problems, beta, *reports, strict=True)
-        ]
+        return self._verdicts(batch, posed, reports, allowed, settings.trial)
 
     def bearable(self, problems: Sequence[DualProblem], settings: Settings) -> list[DualProblem]:
         """The ``problems`` before the first whose box is too wide for the blocks' precision."""
@@ -150,54 +149,37 @@ class Pairs:
         return (EPSILON + self.gram.rounding) * self.largest * problem.widest < settings.tol / 100
 
     def _verdicts(
-        self,
-        batch: range,
-        bounds: Indices,
-        problem: DualProblem,
-        beta: Floats,
-        report: Reports,
-        allowed: float,
-        trial: bool,
-    ) -> Solutions:
+        self, batch: range, posed: Problems, reports: Reports, allowed: float, trial: bool
+    ) -> list[Solutions]:
         """A pair has converged if its violation is ``allowed``, with room for rounding."""
-        gradient, slack, offsets, violations, units, steps = report
-        pair = np.arange(len(batch)).repeat(bounds[1:] - bounds[:-1])
-        pulls, squared_pulls = np.add.reduceat([abs(beta), beta**2], bounds[:-1], axis=1)
-        doubts = self.largest * self.rough.block_rounding * pulls + EPSILON
+        gradient, _, offsets, violations, units, steps, duals, gaps, *pulls = reports
+        doubts = self.largest * self.rough.block_rounding * reports.pulls + EPSILON
 
-        def noises(gram: Gram) -> Floats:
-            return self.largest * noise_per_length(gram.block_rounding, pulls, squared_pulls)
-
-        def within(errors: Floats) -> Flags:
+        def within_noise_of(gram: Gram, times: int) -> Flags:
+            errors = times * self.largest * noise_per_length(gram.block_rounding, *pulls)
             return (units > 0) & (violations + errors <= allowed * units)
 
-        if self.rough is not self.gram:  # the same check in float64 as State.refresh makes
-            matters = (beta != 0) | (slack < 2 * doubts[pair])
-            excused = trial & within(2 * noises(self.rough))
-            for m in (~excused).nonzero()[0].tolist():
-                own = np.arange(*bounds[m : m + 2].tolist())
-                self._recompute(batch[m], own, matters, problem.linear, beta, gradient)
-                box = problem.lower, problem.upper, problem.group
-                room = np.empty((2 * problem.groups, len(own))), np.empty(len(own))
-                violations[m] = survey(own, gradient, beta, *box, offsets[m], *room)[0]
-        parts = shares(problem, beta, gradient, offsets[pair, problem.group])
-        duals, gaps = np.add.reduceat(parts, bounds[:-1], axis=1)
-        figures = duals + gaps, duals, violations, steps, within(noises(self.gram))
-        return Solutions(beta, problem.linear - gradient, doubts, offsets, *figures)
+        if self.rough is not self.gram:
+            excused = trial & within_noise_of(self.rough, 2)
+            for p, m in np.argwhere(~excused).tolist():
+                self._refresh(batch[m], posed, reports, p, m, doubts[p, m])
+        points = posed.beta, posed.linear - gradient
+        figures = duals + gaps, duals, violations, steps, within_noise_of(self.gram, 1)
+        return list(map(Solutions, *points, doubts, offsets, *figures))
 
-    def _recompute(
-        self,
-        pair: int,
-        own: Indices,
-        matters: Flags,
-        linear: Floats,
-        beta: Floats,
-        gradient: Floats,
+    def _refresh(
+        self, pair: int, posed: Problems, reports: Reports, p: int, m: int, doubt: float
     ) -> None:
-        """The gradients that matter, in float64. The pair's points are at the places ``own``."""
+        """Mend a report with the same check in float64 as ``State.refresh`` makes."""
+        own = slice(*posed.bounds[m : m + 2].tolist())
+        linear, group, offsets = posed.linear[own], posed.group[own], reports.offsets[p, m]
+        gradient, slack, beta = reports.gradient[p, own], reports.slack[p, own], posed.beta[p, own]
+        arrays = gradient, beta, posed.lower[p, own], posed.upper[p, own]
         points = np.concatenate([self.runs[self.firsts[pair]], self.runs[self.seconds[pair]]])
-        chosen = matters[own[0] : own[-1] + 1].nonzero()[0]
-        points, stale = points[chosen], own[chosen]
-        support = beta[stale] != 0
-        outputs = self.gram.apply(beta[stale][support], points[support], points)
+        support, stale = beta.nonzero()[0], ((beta != 0) | (slack < 2 * doubt)).nonzero()[0]
+        outputs = self.gram.apply(beta[support], points[support], points[stale])
         gradient[stale] = linear[stale] - outputs
+        everyone, urges = np.arange(len(beta)), np.empty((2 * len(offsets), len(beta)))
+        reports.violations[p, m] = survey(everyone, *arrays, group, offsets, urges, slack)[0]
+        duals, gaps = shares(linear, *arrays, offsets[group])
+        reports.duals[p, m], reports.gaps[p, m] = duals.sum(), gaps.sum()

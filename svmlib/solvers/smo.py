@@ -11,6 +11,7 @@ import numpy as np
 
 from svmlib.arrays import Flags, Floats, Indices
 from svmlib.compiling import compiled, inlined
+from svmlib.kernels.streams import Pending, fetch
 from svmlib.vectorising import larger, tag_of, tagged
 
 # fmt: off
@@ -97,20 +98,32 @@ def smo(
     groups: int,
     tol: float,
     most_steps: int,
+    pending: Pending | None = None,
 ) -> int:
-    """Step, in place, until no pair violates by more than ``tol``. Returns the steps taken."""
+    """Step, in place, until no pair violates by more than ``tol``. Returns the steps taken.
+
+    Rows of ``K`` that are ``pending`` are fetched as they are needed.
+    """
     n = len(beta)
     diagonal = np.empty(n, K.dtype)
     can_rise, can_fall = np.empty((groups, n), np.bool_), np.empty((groups, n), np.bool_)
     for k in range(n):
+        if pending is not None and len(pending.missing):
+            K[k, k] = pending.matrix[pending.points[k], pending.points[k]]
         diagonal[k] = K[k, k]
         for g in range(groups):  # a group's turn finds all other multipliers unable to move
             can_rise[g, k] = group[k] == g and beta[k] < upper[k]
             can_fall[g, k] = group[k] == g and beta[k] > lower[k]
     steps = g = rested = 0
     while rested < groups and steps < most_steps:
+        if pending is not None and len(pending.missing):
+            # Choosing j needs row i. With j unused, the compiler drops that half of the selection.
+            i = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])[0]
+            fetch(K, pending, max(i, 0))
         i, j, violation = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
         if violation > tol:
+            if pending is not None and len(pending.missing):
+                fetch(K, pending, j)
             _step_pair(K, gradient, beta, lower, upper, i, j)
             for k in (i, j):
                 can_rise[g, k], can_fall[g, k] = beta[k] < upper[k], beta[k] > lower[k]

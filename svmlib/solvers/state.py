@@ -107,16 +107,26 @@ class State:
         self.members = active
         return active
 
-    def move(self, gram: Gram, members: Indices, beta: Floats, K: Floats | None = None) -> None:
-        """Give ``members`` new multipliers. ``K`` is their block, if nothing else is active."""
+    def adopt(self, gram: Gram, beta: Floats, travel: float) -> None:
+        """Take multipliers that the gradient has already followed, in moves of this ``travel``."""
+        self._set(gram, self.everyone, beta)
+        self.drift += EPSILON * travel * self.longest
+        self.survey()
+
+    def _set(self, gram: Gram, members: Indices, beta: Floats) -> tuple[Indices, Floats]:
+        """Returns the places in ``members`` of those that moved, and the change of each member."""
         moved, change = np.empty(len(members), np.intp), np.empty(len(members))
         self.moved, travel, self.pull, self.squared_pull = _replace(
             self.beta, self.lengths, members, beta, moved, change
         )
         self.drift += gram.rounding * travel
+        return moved[: self.moved], change
+
+    def move(self, gram: Gram, members: Indices, beta: Floats, K: Floats | None = None) -> None:
+        """Give ``members`` new multipliers. ``K`` is their block, if nothing else is active."""
+        moved, change = self._set(gram, members, beta)
         if self.moved:
             if K is None:
-                moved = moved[: self.moved]
                 outputs = gram.apply(change[moved], members[moved], self.active)
             else:
                 outputs = change.astype(K.dtype, copy=False) @ K

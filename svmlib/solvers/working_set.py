@@ -72,39 +72,53 @@ def select_working_set(
     Without those carried over, consecutive rounds would undo each other's work.
     """
     chosen, taken = np.empty(size, np.intp), np.empty(len(beta), np.bool_)
-    scores, heap = np.empty(size), np.empty(size, np.intp)
+    scores, found = np.empty(len(active)), np.empty(max(len(active), size), np.intp)
     for v in range(len(beta)):
         taken[v] = False
     carried = 0
     for v in previous:
         if lower[v] < beta[v] < upper[v] and carried < size // 2:
-            heap[carried], taken[v] = v, True
+            found[carried], taken[v] = v, True
             carried += 1
     first = size - carried
     for k in range(carried):
-        chosen[first + k] = heap[k]
+        chosen[first + k] = found[k]
     for end in range(len(urges)):
         places, urge = first // (len(urges) - end), urges[end]
-        for k in range(places):
-            scores[k], heap[k] = BLOCKED, -1
         for k in range(len(active)):
-            if urge[k] > scores[0] and not taken[active[k]]:
-                _replace_least(scores, heap, places, urge[k], active[k])
-        for k in range(places):
-            if heap[k] >= 0:
-                first -= 1
-                chosen[first], taken[heap[k]] = heap[k], True
+            scores[k] = urge[k] + BLOCKED * taken[unsigned(active[k])]
+        low, high = _bracket(scores, places)
+        count = 0
+        for k in range(len(active)):
+            found[unsigned(count)] = k
+            count += scores[k] >= low
+        for strong in (True, False):  # those in the bracket get the places that are left
+            for k in found[:count]:
+                if (scores[k] > high) == strong and places:
+                    first, places = first - 1, places - 1
+                    chosen[first], taken[active[k]] = active[k], True
     return chosen[first:]
 
 
 @inlined
-def _replace_least(scores: Floats, heap: Indices, size: int, score: float, item: int) -> None:
-    """Put ``item`` in place of the root of a min-heap, and let it sink."""
-    place, child = 0, 1
-    while child < size:
-        child += scores[min(child + 1, size - 1)] < scores[child]
-        if scores[child] >= score:
+def _bracket(scores: Floats, count: int) -> tuple[float, float]:
+    """Two values, close in rank, between which the ``count`` highest scores end.
+
+    Blocked scores are below both. Counting is vectorised, so bisection beats a heap.
+    """
+    high = depth = BLOCKED
+    for k in range(len(scores)):
+        high = larger(high, scores[k])
+        depth = larger(depth, -scores[k] if scores[k] > BLOCKED else BLOCKED)
+    low, reaching, above = -depth, len(scores), 0
+    for _ in range(80):  # more halvings than a gradient has bits
+        middle, beyond = (low + high) / 2, 0
+        if 8 * (reaching - above) <= count or not low < middle < high:
             break
-        scores[place], heap[place] = scores[child], heap[child]
-        place, child = child, 2 * child + 1
-    scores[place], heap[place] = score, item
+        for k in range(len(scores)):
+            beyond += scores[k] > middle
+        if beyond > count:
+            low, reaching = middle, beyond
+        else:
+            high, above = middle, beyond
+    return low, high

@@ -84,7 +84,7 @@ def test_larger_searches_score_as_scikit_learns_do(k):
     X, y = classes(1300, 5, k) if k else simulate("SVR", n=1300, d=5)
     peer = sklearn.svm.SVC(break_ties=True) if k else sklearn.svm.SVR()
     right = GridSearchCV(peer, {"C": [0.03, 1, 30], "gamma": [0.3]}).fit(X, y).cv_results_
-    for cache_size in 200, 8, 1:  # the matrix is stored in float64, in float32, and not at all
+    for cache_size in 200, 1:  # the matrix is stored, and not
         search = svmlib.SVCCV if k else svmlib.SVRCV
         found = search(Cs=[0.03, 1, 30], gammas=[0.3], cache_size=cache_size).fit(X, y).cv_results_
         assert_allclose(found["mean_test_score"], right["mean_test_score"], atol=1e-3)
@@ -99,14 +99,15 @@ def test_held_out_margins_carry_no_float32_error_at_a_large_C(k, monkeypatch):
     assert_allclose(found, model.fit(X, y).probA_, rtol=3e-4)
 
 
-def test_folds_that_stop_in_float32_are_within_tol():
+@pytest.mark.parametrize("cache_size", [200, 1])
+def test_folds_that_stop_in_float32_are_within_tol(cache_size):
     X, y = classes(1500, 3, 2, noise=1)
     train = np.arange(1200)
 
     def violation(model, *held_out):
         return audit(model, X[train], y[train]).violation
 
-    search = svmlib.SVCCV(Cs=np.geomspace(0.01, 300, 25), gammas=[0.003], cache_size=1)
+    search = svmlib.SVCCV(Cs=np.geomspace(0.01, 300, 25), gammas=[0.003], cache_size=cache_size)
     search.set_params(cv=[(train, np.arange(1200, 1500))], scoring=violation, refit=False)
     assert search.fit(X, y).cv_results_["mean_test_score"].max() <= search.tol
 
@@ -126,18 +127,19 @@ def test_pairs_along_a_path_in_a_search_are_within_tol(weighted):
     assert search.cv_results_["mean_test_infeasibility"].max() < 1e-12
 
 
-def test_a_small_folds_block_is_evaluated_once_for_every_C(monkeypatch):
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_a_small_folds_block_is_evaluated_once_for_every_C(monkeypatch, kernel):
     X, y = classes(900, 40, 2, noise=1)
-    sizes, sweep = [], products.sweep
+    entries, sweep = [], products.sweep
 
     def counted(*arguments):
-        sizes.append((len(arguments[0]), len(arguments[2]), arguments[3]))
+        entries.append(len(arguments[0]) * (arguments[4] - arguments[3]))
         sweep(*arguments)
 
     monkeypatch.setattr(products, "sweep", counted)
-    cv = [(np.arange(800), np.arange(800, 900))]
-    svmlib.SVCCV(Cs=[0.1, 1, 10], gammas=[0.02], cv=cv, refit=False).fit(X, y)
-    assert sizes.count((800, 800, 0)) == 1
+    cv, gammas = [(np.arange(800), np.arange(800, 900))], [0.02] if kernel == "rbf" else None
+    svmlib.SVCCV(Cs=[1e-4, 1e-3, 1e-2], gammas=gammas, kernel=kernel, cv=cv, refit=False).fit(X, y)
+    assert 800**2 / 2 < sum(entries) < 1.5 * 800**2
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
@@ -162,3 +164,24 @@ def test_separable_pairs_carry_no_rounding_from_fold_to_fold():
         svmlib.SVC(C=C, kernel="linear", probability=True).fit(X, y).probA_ for C in (1e3, 1e5)
     ]
     assert_allclose(*slopes, rtol=1e-6)
+
+
+@pytest.mark.parametrize("cache_size", [200, 10])
+@pytest.mark.parametrize("largest_C", [30, 1e5])
+@pytest.mark.parametrize("kind", ["two classes", "four classes", "regression", "small targets"])
+def test_held_out_values_from_a_stored_matrix_are_the_models_own(kind, largest_C, cache_size):
+    X, y = classes(1300, 4, 4 if kind == "four classes" else 2, noise=1)
+    search, unit = svmlib.SVCCV(decision_function_shape="ovo"), 1
+    if "classes" not in kind:
+        unit = 1e-4 if kind == "small targets" else 1
+        search, y = svmlib.SVRCV(epsilon=0.1 * unit), unit * (y + 0.3 * X[:, 2])
+
+    def error(model, X, y):
+        values = getattr(model, "decision_function", model.predict)
+        return abs(values(X) - values(X.copy())).max()  # a copy is evaluated afresh
+
+    # Each matrix overwrites the last.
+    search.set_params(Cs=[unit, largest_C * unit], gammas=[0.01, 0.1, 3], n_jobs=1, refit=False)
+    cv = [(np.arange(1000), np.arange(1000, 1300))]
+    search.set_params(cv=cv, scoring=error, cache_size=cache_size).fit(X, y)
+    assert search.cv_results_["mean_test_score"].max() < search.tol * unit / 4

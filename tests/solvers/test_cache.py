@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import rbf_kernel
 
 from svmlib.kernels import RBF
-from svmlib.solvers.cache import cached, stored
+from svmlib.solvers.cache import cached
+from svmlib.solvers.store import stored
 
 N = 701
 
@@ -17,10 +18,11 @@ N = 701
     [
         lambda gram: stored(gram, 8 * N * N).gram,
         lambda gram: stored(gram, 4 * N * N).gram,
+        lambda gram: stored(gram, 8 * N * N, error=1e-4).gram,
         lambda gram: cached(gram, 4 * N * N, shared=True),
         lambda gram: cached(gram, 2 * N * N, shared=True),
     ],
-    ids=["float64", "float32", "as needed", "half"],
+    ids=["float64", "rounded", "float32", "as needed", "half"],
 )
 def test_kept_rows_give_the_matrix(keep, d):
     random = np.random.default_rng(0)

@@ -12,6 +12,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.utils.metaestimators import _safe_split
 
 from svmlib import parallel
@@ -71,17 +72,27 @@ class Folds:
             holder[test] = s
         return self.codes * len(self.splits) + holder
 
+    @functools.cached_property
+    def _tolerance(self) -> float:
+        """The error that ``tol`` leaves in a model's values. It shrinks with small targets."""
+        model = self.models[0]
+        return float(model.tol * (1 if is_classifier(model) else min(1, np.ptp(self.y) / 2)))
+
     def _run(self, job: tuple[range, range]) -> dict[Task, list[Record]]:
         """These models on these splits. The folds of one γ alone would leave threads idle."""
         (models, splits), room = job, CACHES * self.models[0]._settings().room
         done: dict[Task, list[Record]] = {}
         grams: dict[int, SharedGram | None] = {}
+        spares: list[Floats] = []
+        widest = self.Cs[-1] * (1 if self.weights is None else self.weights.mean())
         for m in models:
-            grams[m] = share_gram(self.models[m], self.samples, self._groups)
-            size = max(gram.nbytes if gram else 0 for gram in grams.values())
+            spare = spares.pop() if spares else None
+            grams[m] = share_gram(self.models[m], self.samples, self._groups, widest, spare)
+            size = max(gram.matrix.nbytes if gram else 0 for gram in grams.values())
             full = len(grams) == parallel.thread_count() or (len(grams) + 1) * size > room
             if full or m == models[-1]:
                 done |= self._run_together(grams, splits)
+                spares = [gram.matrix for gram in grams.values() if gram]
                 grams.clear()
         return done
 
@@ -147,8 +158,8 @@ class Folds:
             return [None] * len(path)
         support, weights, intercepts = stacked(path, self.codes[train])
         support = train[support]
-        if gram and gram.exact:
-            values = gram.evaluate(support, weights, intercepts, test)
+        if gram:
+            values = gram.evaluate(support, weights, intercepts, test, self._tolerance)
         else:
             vectors = None if isinstance(kernel, str) else self.samples[support]
             expansion = Expansion(kernel, vectors, support, weights, intercepts, balanced=True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
+from svmlib.compiling import compiled
 from svmlib.estimators.draft import Draft
 
 
@@ -20,7 +21,7 @@ def stacked(path: Sequence[Draft], codes: Indices) -> tuple[Indices, Any, Floats
     intercepts = np.concatenate([draft.model.intercept_ for draft in path])
     if len(bounds) == 2:
         used = coefficients.any(axis=0)
-        return rows[used], coefficients[:, used], intercepts
+        return rows[used], coefficients.compress(used, 1), intercepts
     weights = ByClass(coefficients, rows, bounds, codes[rows])
     return weights.support, weights, intercepts
 
@@ -34,6 +35,8 @@ class ByClass:
     def __init__(
         self, coefficients: Floats, rows: Indices, bounds: Indices, codes: Indices
     ) -> None:
+        #: The largest sum of squares of one machine's weights.
+        self.squared_pull = float(np.add.reduceat(coefficients**2, bounds[:-1], axis=1).max())
         self.machines = len(coefficients) * (len(bounds) - 1)
         firsts = np.arange(0, self.machines, len(bounds) - 1)[:, None]
         owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
@@ -41,18 +44,30 @@ class ByClass:
         for places in np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1]):
             if len(places):
                 size = owners[places].searchsorted(owners[places[0]], "right")
-                block = coefficients[:, places].reshape(-1, size)
+                block = coefficients.take(places, axis=1).reshape(-1, size)
                 used = block.any(axis=0)
-                self.blocks.append(((firsts + owners[places[::size]]).ravel(), block[:, used]))
+                self.blocks.append(
+                    ((firsts + owners[places[::size]]).ravel(), block.compress(used, 1))
+                )
                 support.append(rows[places[:size]][used])
         self.support = np.concatenate(support)
 
     def __matmul__(self, matrix: Any) -> Floats:
         sums, first = np.zeros((self.machines, matrix.shape[1])), 0
         for machines, block in self.blocks:
-            sums[machines] += block @ matrix[first : first + block.shape[1]]
+            # A class's weights have one sign, so its sum is too large to be taken in float32.
+            entries = matrix[first : first + block.shape[1]].astype(float, copy=False)
+            _add_rows(sums, machines, block @ entries)
             first += block.shape[1]
         return sums
+
+
+@compiled
+def _add_rows(sums: Floats, rows: Indices, part: Floats) -> None:
+    """``sums[rows] += part``, without numpy's two copies."""
+    for r in range(len(rows)):
+        for c in range(part.shape[1]):
+            sums[rows[r], c] += part[r, c]
 
 
 @contextmanager
@@ -64,7 +79,7 @@ def answering(model: Any, X: Any, values: Floats | None) -> Iterator[None]:
     usual = model._evaluate
 
     def evaluate(Z: Any, then: Callable[[Floats], Any]) -> Any:
-        return then(values.copy()) if Z is X and values is not None else usual(Z, then)
+        return then(values.copy("K")) if Z is X and values is not None else usual(Z, then)
 
     model._evaluate = evaluate
     try:

@@ -17,8 +17,8 @@ from svmlib.estimators.tuning.held_out import answering
 from svmlib.estimators.tuning.path import unfitted
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import Submatrix
-from svmlib.solvers.cache import stored
 from svmlib.solvers.start import Start
+from svmlib.solvers.store import stored
 
 
 @dataclass(frozen=True)

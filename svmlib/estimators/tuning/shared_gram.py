@@ -7,18 +7,24 @@ import numpy as np
 from svmlib.arrays import Floats, Indices, Samples
 from svmlib.estimators.inputs import resolve_kernel
 from svmlib.estimators.training_set import TrainingSet
+from svmlib.estimators.tuning.held_out import ByClass
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import Submatrix
-from svmlib.solvers.cache import Store, stored
+from svmlib.solvers.route import MODEST
+from svmlib.solvers.state import noise_per_length
+from svmlib.solvers.store import Store, stored
 
 #: The matrices that a search holds at one time may take this many times ``cache_size``.
 CACHES = 2
 
 
-def share_gram(model: Any, X: Samples, groups: Indices) -> "SharedGram | None":
+def share_gram(
+    model: Any, X: Samples, groups: Indices, widest: float, spare: Floats | None
+) -> "SharedGram | None":
     """The stored matrix, unless it is too large, would not help, or differs from fold to fold.
 
-    Rows of one group lie side by side in it, so that a request for them reads short runs.
+    Rows of one group lie side by side in it, so that a request for them reads short runs. No
+    multiplier will be much above ``widest``. The ``spare`` matrix may be overwritten.
     """
     named = isinstance(model.kernel, str)
     if named and (model.kernel in ("linear", "precomputed") or model.gamma == "scale"):
@@ -29,7 +35,10 @@ def share_gram(model: Any, X: Samples, groups: Indices) -> "SharedGram | None":
     order = groups[everyone.first].argsort(kind="stable")
     room = model._settings().room
     alone = 4 * len(order) ** 2 > room  # then no second matrix could be held beside it
-    store = stored(Submatrix(gram, order), CACHES * room if alone else room)
+    # Past this error in an entry, the folds would have to finish on the kernel itself.
+    error = 20 * model.tol / (widest * n**0.5)
+    error *= n > 1.25 * MODEST  # small folds go on to the exact optimum
+    store = stored(Submatrix(gram, order), CACHES * room if alone else room, error, spare)
     return SharedGram(store, order.argsort()[everyone.point]) if store else None
 
 
@@ -37,17 +46,31 @@ class SharedGram:
     """Row ``i`` of the samples is point ``points[i]`` of ``gram``."""
 
     def __init__(self, store: Store, points: Indices) -> None:
-        self.gram, self.nbytes, self.exact = store
-        self.points = points
+        self.gram, self.matrix = store
+        self.points, self.largest = points, float(abs(self.gram.diagonal()).max())
 
     def lend(self, train: Indices, data: TrainingSet) -> Gram:
         """The matrix of ``data``, which was made from the rows ``train``."""
         return Submatrix(self.gram, self.points[train[data.first]])
 
-    def evaluate(self, support: Indices, weights: Any, intercepts: Floats, rows: Indices) -> Floats:
-        """Machines' values at ``rows`` of the samples, whose ``support`` is other rows of them."""
+    def evaluate(
+        self, support: Indices, weights: Any, intercepts: Floats, rows: Indices, tol: float
+    ) -> Floats:
+        """Machines' values within ``tol`` at ``rows`` of the samples, supported by other rows."""
         support, columns = self.points[support], self.points[rows]
-        if not isinstance(weights, np.ndarray):  # many machines, which share their support vectors
-            return (weights @ self.gram.block(support, columns)).T + intercepts
-        outputs = [self.gram.apply(own[own != 0], support[own != 0], columns) for own in weights]
-        return np.transpose(outputs) + intercepts
+        if isinstance(weights, ByClass):
+            # The matrix is symmetric, and a few long rows are quicker to read than many short.
+            outputs = weights @ self._within(tol, weights.squared_pull).block(columns, support).T
+        else:
+            outputs = np.empty((len(weights), len(rows)))
+            for m, own in enumerate(weights):
+                gram, used = self._within(tol, own @ own), own.nonzero()[0]
+                outputs[m] = gram.apply(own[used], support[used], columns)
+        outputs += intercepts[:, None]
+        return outputs.T
+
+    def _within(self, tol: float, squared_pull: float) -> Gram:
+        """The stored entries, unless their rounding could show in a sum with such weights."""
+        rough = self.gram.rough
+        noise = self.largest * noise_per_length(rough.rounding, 0, squared_pull)
+        return rough if self.matrix.dtype == np.float32 and noise <= tol else self.gram

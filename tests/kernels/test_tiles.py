@@ -1,0 +1,21 @@
+"""Mirroring moves whole squares by address, so a slip would write outside its block."""
+
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from svmlib.compiling import compiled
+from svmlib.kernels.tiles import mirror
+
+
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+def test_mirror_writes_the_transpose_and_nothing_else(real):
+    run = compiled(mirror)
+    for height, width in itertools.product([-3, 0, 1, 7, 8, 9, 16, 21], [1, 7, 8, 13, 24]):
+        K = np.arange(60 * 60, dtype=real).reshape(60, 60)
+        rows, columns, right = slice(35, 35 + height), slice(3, 3 + width), K.copy()
+        right[columns, rows] = K[rows, columns].T
+        run(K, rows.start, rows.stop, columns.start, columns.stop)
+        assert_array_equal(K, right)
