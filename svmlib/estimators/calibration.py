@@ -1,4 +1,4 @@
-"""Probabilities: Platt's sigmoid on cross-validated margins, and coupling of the pairs."""
+"""Probabilities: the folds that give held-out margins, and coupling of the pairs."""
 
 from typing import NamedTuple
 
@@ -41,62 +41,6 @@ def deal(copies: Indices, edges: Indices, seed: int) -> Deal:
     dealt[order] = copies[order].cumsum()
     turns = dealt + np.arange(FOLDS)[:, None]
     return Deal(copies, (turns // FOLDS - (turns - copies) // FOLDS) / copies)
-
-
-def fit_sigmoids(
-    margins: Floats, y: Floats, weights: Floats, counts: Floats, bounds: Indices
-) -> Floats:
-    """Each machine's slope and offset, for which ``expit(slope * f + offset)`` is ``P(y == 1)``.
-
-    Machine ``m`` has the margins ``bounds[m]:bounds[m + 1]``. Its targets stop short of 0 and 1 by
-    Platt's rule, from its ``counts[:, m]`` of positives and negatives. No slope is negative: a
-    probability must not contradict its margin.
-    """
-    sizes = np.diff(bounds)
-
-    def totals(terms: Floats) -> Floats:
-        return np.add.reduceat(terms, bounds[:-1])
-
-    def each(values: Floats) -> Floats:
-        return values.repeat(sizes)
-
-    targets = np.where(y > 0, each((counts[0] + 1) / (counts[0] + 2)), each(1 / (counts[1] + 2)))
-    weights = weights / each(totals(weights))
-    prior = np.log(totals(weights * targets)) - np.log(totals(weights * (1 - targets)))
-    centre = totals(weights * margins)
-    x = margins - each(centre)
-    spread = np.sqrt(totals(weights * x * x))
-    rising = (spread > 1e-12 * abs(centre)) & (totals(weights * x * targets) > 0)
-    spread[~rising] = 1
-    x /= each(spread)
-
-    def judged(theta: Floats) -> tuple[Floats, Floats]:
-        """Each machine's loss, and each margin's probability."""
-        logits = each(theta[0]) * x + each(theta[1])
-        odds = np.exp(-abs(logits))
-        losses = np.maximum(logits, 0) + np.log1p(odds) - targets * logits
-        return totals(weights * losses), np.where(logits > 0, 1, odds) / (1 + odds)
-
-    # A slope of 3 is usual for margins, and halves the steps where it beats no slope at all.
-    level, usual = np.array([0 * prior, prior]), np.array([3 * spread, 3 * centre])
-    theta = np.where(rising & (judged(usual)[0] < judged(level)[0]), usual, level)
-    loss, p = judged(theta)
-    for _ in range(100):
-        errors, bends = weights * (p - targets), weights * p * (1 - p)
-        g, h = totals(errors * x), totals(errors)
-        a, b, c = totals(bends * x * x) + 1e-14, totals(bends * x), totals(bends) + 1e-14
-        step = np.array([c * g - b * h, a * h - b * g]) / (a * c - b * b)  # Newton's
-        rising &= g * step[0] + h * step[1] >= 1e-14
-        if not rising.any():
-            break
-        step *= rising
-        while True:
-            trial, p = judged(theta - step)
-            if not (worse := (trial > loss) & (abs(step).max(axis=0) > 1e-12)).any():
-                break
-            step[:, worse] /= 2
-        theta, loss = theta - step, trial
-    return np.c_[theta[0] / spread, theta[1] - theta[0] * centre / spread]
 
 
 def couple(wins: Floats, classes: int) -> Floats:

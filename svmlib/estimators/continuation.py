@@ -27,7 +27,8 @@ def follow(
         if machines and _has_settled(machines[-1], weights):
             machines.append(_repriced(machines[-1], formulation, y))
             continue
-        own = dataclasses.replace(settings, report=bar.reporter())
+        report = bar.reporter()
+        own = dataclasses.replace(settings, report=report) if report else settings
         machines.append(formulation.fit(gram, y, weights, own, seed))
         seed = machines[-1].restart
     return machines

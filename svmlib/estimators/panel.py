@@ -8,11 +8,12 @@ import numpy as np
 from svmlib import parallel
 from svmlib.arrays import Flags, Floats, Indices
 from svmlib.estimators.bank import Bank
-from svmlib.estimators.calibration import FOLDS, Deal, fit_sigmoids
+from svmlib.estimators.calibration import FOLDS, Deal
 from svmlib.estimators.continuation import follow
 from svmlib.estimators.formulations import Classification, Formulation
 from svmlib.estimators.multiclass import Scheme
 from svmlib.estimators.progress import Progress
+from svmlib.estimators.sigmoids import fit_sigmoids
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import Submatrix
 from svmlib.solvers.cache import cached
@@ -157,10 +158,10 @@ class _Batch:
         A fold is the same problem with the held-out points' boxes closed, so that their outputs
         give their margins. It keeps the C that its machine found, and is feasible whatever ν was.
         """
-        y, held = self.y, deal.held_out[:, self.points]
+        y, held = self.y, deal.held_out.take(self.points, axis=1)
         settings = dataclasses.replace(self.panel.settings, polish=False, trial=True)
         caps = self.weights * bank.caps.repeat(self.sizes)
-        boxes = np.multiply(caps, 1 - held, out=np.zeros_like(held), where=held < 1)
+        boxes = np.where(held < 1, caps, 0) * (1 - held)  # a cap may be infinite
         pose = Classification(1.0).pose
         folds = (
             self._together([pose(y, box) for box in boxes], settings) if self.panel.pairs else []
@@ -190,7 +191,5 @@ class _Batch:
             else:
                 for f in unsure[:, m].nonzero()[0].tolist():
                     margins[f, own] = margins_in(f, m, own)
-        point, fold = held.T.nonzero()
-        shares, bounds = held[fold, point] * self.weights[point], point.searchsorted(self.bounds)
-        bank.sigmoids = fit_sigmoids(margins[fold, point], y[point], shares, counts, bounds)
+        bank.sigmoids = fit_sigmoids(margins, y, held * self.weights, counts, self.bounds)
         self.bar.advance(len(self.numbers))

@@ -6,12 +6,12 @@ from svmlib import parallel
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled
 from svmlib.kernels.gram import Gram, Held
-from svmlib.kernels.streams import pick, weighted_rows
+from svmlib.kernels.streams import PICK_COST, pick, weighted_rows
 from svmlib.kernels.tiles import store_tile
 from svmlib.kernels.views import View
 
 #: A tile is computed, rounded and mirrored within the processor's cache.
-HEIGHT, WIDTH = 1024, 128
+HEIGHT, WIDTH = 512, 256
 
 _store_tile = compiled(store_tile)
 
@@ -35,6 +35,8 @@ class InMemory(View):
             _store_tile(tile, WIDTH if top == left else 0, self.matrix, top, left)
 
     def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
+        if self.whole.cost < PICK_COST and self.whole.dtype == self.dtype and out is None:
+            return self.whole.block(rows, columns)  # few features are quicker to compute with
         block = np.empty((len(rows), len(columns)), self.dtype) if out is None else out
         pick(self.matrix, rows, columns, block)
         return block

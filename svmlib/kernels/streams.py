@@ -10,6 +10,8 @@ from svmlib.vectorising import unsigned
 
 #: Rows are read in runs of this many columns, and a run that nobody wants is skipped.
 RUN = 64
+#: Nanoseconds to stream one stored byte, and to pick out one stored entry.
+STREAM_COST, PICK_COST = 0.04, 2.0
 
 
 @brief

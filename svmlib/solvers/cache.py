@@ -7,12 +7,9 @@ import numpy as np
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices
 from svmlib.kernels.gram import Gram
-from svmlib.kernels.streams import RUN, pick, runs_of, stream
+from svmlib.kernels.streams import PICK_COST, RUN, STREAM_COST, pick, runs_of, stream
 from svmlib.kernels.views import View, WithRough
 from svmlib.solvers.settings import LARGEST_WHOLE, SMALL
-
-# Nanoseconds to stream one stored byte, and to pick out one stored entry.
-STREAM_COST, PICK_COST = 0.04, 2.0
 
 
 def cached(gram: Gram, room: float, shared: bool = False) -> Gram:

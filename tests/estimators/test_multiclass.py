@@ -12,7 +12,8 @@ from sklearn.metrics import log_loss
 
 from benchmarks.audit import audit
 from svmlib import SVC, NuSVC
-from svmlib.estimators.calibration import couple, deal, fit_sigmoids
+from svmlib.estimators.calibration import couple, deal
+from svmlib.estimators.sigmoids import fit_sigmoids
 from tests.oracle import simulate
 
 
@@ -138,8 +139,10 @@ def test_sigmoid_minimises_platts_loss():
         p = expit(theta[0] * margins + theta[1])
         return -weights @ (targets * np.log(p) + (1 - targets) * np.log(1 - p))
 
-    three = np.r_[-margins, margins, 40 * margins + 7], np.tile(y, 3), np.tile(weights, 3)
-    found = fit_sigmoids(*three, np.tile([[30], [70]], 3), len(y) * np.arange(4))
+    three = np.r_[-margins, margins, 40 * margins + 7]
+    folds = np.tile(weights, 3) * (np.arange(300) % 2 == [[0], [1]])
+    counts, bounds = np.tile([[30], [70]], 3), len(y) * np.arange(4)
+    found = fit_sigmoids(np.where(folds, three, np.nan), np.tile(y, 3), folds, counts, bounds)
     slope, offset = minimize(loss, [0, 0]).x
     assert found[0, 0] == 0
     assert_allclose(found[1:], [[slope, offset], [slope / 40, offset - 7 * slope / 40]], atol=1e-4)

@@ -117,7 +117,7 @@ class Folds:
         if gram is None:
             # Not by the number of threads, on which the scores must not depend.
             model.cache_size /= min(len(self.splits), parallel.cores())
-        X, y = _safe_split(model, self.X, self.y, test, train)
+        X, y = _safe_split(model, self.X, None, test, train)[0], self.y[test]
         weights, options = None, {}
         if self.weights is not None:
             weights = self.weights[train]

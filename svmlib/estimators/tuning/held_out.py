@@ -52,11 +52,15 @@ class ByClass:
                 support.append(rows[places[:size]][used])
         self.support = np.concatenate(support)
 
-    def __matmul__(self, matrix: Any) -> Floats:
-        sums, first = np.zeros((self.machines, matrix.shape[1])), 0
+    def __matmul__(self, matrix: Floats) -> Floats:
+        return self.times(matrix.__getitem__)
+
+    def times(self, rows_of: Callable[[slice], Floats]) -> Floats:
+        """The product with a matrix that is asked for a class's rows at a time."""
+        sums, first = np.zeros((self.machines, rows_of(slice(0)).shape[1])), 0
         for machines, block in self.blocks:
             # A class's weights have one sign, so its sum is too large to be taken in float32.
-            entries = matrix[first : first + block.shape[1]].astype(float, copy=False)
+            entries = rows_of(slice(first, first + block.shape[1])).astype(float, copy=False)
             _add_rows(sums, machines, block @ entries)
             first += block.shape[1]
         return sums

@@ -9,6 +9,7 @@ from svmlib.estimators.inputs import resolve_kernel
 from svmlib.estimators.training_set import TrainingSet
 from svmlib.estimators.tuning.held_out import ByClass
 from svmlib.kernels.gram import Gram
+from svmlib.kernels.streams import PICK_COST
 from svmlib.kernels.views import Submatrix
 from svmlib.solvers.route import MODEST
 from svmlib.solvers.state import noise_per_length
@@ -59,8 +60,9 @@ class SharedGram:
         """Machines' values within ``tol`` at ``rows`` of the samples, supported by other rows."""
         support, columns = self.points[support], self.points[rows]
         if isinstance(weights, ByClass):
-            # The matrix is symmetric, and a few long rows are quicker to read than many short.
-            outputs = weights @ self._within(tol, weights.squared_pull).block(columns, support).T
+            cheap = self.gram.cost < PICK_COST
+            gram = self.gram if cheap else self._within(tol, weights.squared_pull)
+            outputs = weights.times(lambda part: gram.block(support[part], columns))
         else:
             outputs = np.empty((len(weights), len(rows)))
             for m, own in enumerate(weights):
