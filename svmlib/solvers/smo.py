@@ -116,19 +116,18 @@ def smo(
             can_fall[g, k] = group[k] == g and beta[k] > lower[k]
     steps = g = rested = 0
     while rested < groups and steps < most_steps:
-        if pending is not None and len(pending.missing):
-            # Choosing j needs row i. With j unused, the compiler drops that half of the selection.
-            i = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])[0]
-            fetch(K, pending, max(i, 0))
         i, j, violation = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
         if violation > tol:
             if pending is not None and len(pending.missing):
-                fetch(K, pending, j)
+                unseen = pending.missing[i]  # then j was chosen blindly, and must be chosen again
+                fetch(K, pending, i if unseen else j)
+                if unseen:
+                    continue
             _step_pair(K, gradient, beta, lower, upper, i, j)
             for k in (i, j):
                 can_rise[g, k], can_fall[g, k] = beta[k] < upper[k], beta[k] > lower[k]
             steps, rested = steps + 1, 0
         else:
             rested += 1
-        g = (g + 1) % groups
+        g = g + 1 if g + 1 < groups else 0
     return steps
