@@ -56,7 +56,8 @@ class Bank:
 
     @property
     def certificates(self) -> list[Certificate]:
-        return [Certificate(p, d, v, bool(done)) for p, d, v, done in self.verdicts.tolist()]
+        primals, duals, violations, converged = self.verdicts.T.tolist()
+        return list(map(Certificate, primals, duals, violations, map(bool, converged)))
 
     def improve(self, m: int, points: slice, machine: Machine) -> None:
         """Replace machine ``m`` by one that went on from it."""

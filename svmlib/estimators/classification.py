@@ -115,7 +115,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             yield Draft(model, rows, bank.coefficients, bounds, keep)
 
     def _keep_bank(self, kernel: Any, bank: Bank) -> None:
-        self._keep_results(kernel, bank.intercepts, combined(bank.verdicts.tolist()))
+        self._keep_results(kernel, bank.intercepts, combined(bank.verdicts.T.tolist()))
         self.n_iter_ = bank.steps.astype(np.int32)
         self.multi_class_ = self.multi_class
         # LIBSVM's convention, in which the first class of a pair is positive even if it is alone.

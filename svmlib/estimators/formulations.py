@@ -1,7 +1,6 @@
 """The five kernel machines, each as a few lines that pose the one dual problem and read it back."""
 
 import dataclasses
-import itertools
 import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
+from svmlib.compiling import brief
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import Repeated
 from svmlib.solvers.cache import cached
@@ -44,11 +44,8 @@ class Formulation:
         raise NotImplementedError
 
     def pose_each(self, y: Floats, weights: Floats, bounds: Indices) -> DualProblem:
-        """The problems of the points between each two ``bounds``, laid end to end."""
-        parts = [self.pose(y[a:b], weights[a:b]) for a, b in itertools.pairwise(bounds.tolist())]
-        arrays = ("linear", "lower", "upper", "start", "group")
-        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
-        return dataclasses.replace(parts[0], **joined)  # type: ignore[arg-type]
+        """A classifier's problems for the points between each two ``bounds``, laid end to end."""
+        raise NotImplementedError
 
     def scale(self, offsets: Floats) -> tuple[Any, Any]:
         """For a classifier's solutions, the factor that puts the margin at 1, and the new cap."""
@@ -121,6 +118,19 @@ class Classification(Formulation):
         return 1.0, self.C
 
 
+@brief
+def _weight_before(y: Floats, weights: Floats, bounds: Indices) -> Floats:
+    """For each point, the weight of the earlier ones that have its label and its problem."""
+    before = np.empty(len(y))
+    for m in range(len(bounds) - 1):
+        positive = negative = 0.0
+        for k in range(bounds[m], bounds[m + 1]):
+            before[k] = positive if y[k] > 0 else negative
+            positive += weights[k] * (y[k] > 0)
+            negative += weights[k] * (y[k] < 0)
+    return before
+
+
 @dataclass
 class NuClassification(Formulation):
     """ν-SVC: ``0 <= alpha <= 1``, and each class's ``alpha`` sums to ``nu * n / 2``."""
@@ -128,9 +138,12 @@ class NuClassification(Formulation):
     nu: float
 
     def pose(self, y: Floats, weights: Floats) -> DualProblem:
-        start, half = np.empty(len(y)), self.nu * weights.sum() / 2
-        for sign in (1, -1):
-            start[y == sign] = sign * fill(weights[y == sign], half)
+        return self.pose_each(y, weights, np.array([0, len(y)]))
+
+    def pose_each(self, y: Floats, weights: Floats, bounds: Indices) -> DualProblem:
+        halves = self.nu / 2 * np.add.reduceat(weights, bounds[:-1])
+        before = _weight_before(y, weights, bounds)
+        start = y * fill(weights, halves.repeat(bounds[1:] - bounds[:-1]), before)
         group = (y < 0).astype(np.intp)
         box = _signed_box(y, weights)
         return DualProblem(np.zeros(len(y)), *box, start, group, groups=2, finds_margin=True)

@@ -120,7 +120,7 @@ class LinearMachine(Estimator):
         beta = np.concatenate([model.beta for model in models])
         self._multipliers: Any = (beta, np.concatenate(supports), ends), (len(models), n)
         self.certificates_ = [model.certificate for model in models]
-        self.certificate_ = combined(map(row_of, self.certificates_))
+        self.certificate_ = combined(zip(*map(row_of, self.certificates_), strict=True))
         self.n_iter_ = max(model.steps for model in models)
 
     @property

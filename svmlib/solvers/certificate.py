@@ -118,9 +118,9 @@ def rescaled(primal: Any, dual: Any, violation: Any, factor: Any) -> tuple[Any, 
     return primal * factor * factor, dual * factor * factor, violation * factor
 
 
-def combined(rows: Iterable[Sequence[Any]]) -> Certificate:
-    """One certificate for several independent machines, from a row of fields for each."""
-    primals, duals, violations, converged = zip(*rows, strict=True)
+def combined(columns: Iterable[Sequence[Any]]) -> Certificate:
+    """One certificate for several independent machines, from a column for each of its fields."""
+    primals, duals, violations, converged = columns
     return Certificate(sum(primals), sum(duals), max(violations), all(converged))
 
 

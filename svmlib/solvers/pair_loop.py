@@ -77,6 +77,7 @@ def solve_pairs(
         widest = max(widest, padded(bounds[pair + 1] - bounds[pair]))
     K, applied, outputs = np.empty((widest, widest), own.dtype), np.empty(widest), np.empty(widest)
     everyone, urges = np.empty(widest, np.intp), np.empty((2 * reports.offsets.shape[2], widest))
+    room = np.empty(widest, np.intp), np.empty(widest)
     for k in range(widest):
         everyone[k], applied[k] = k, 0
     while m < len(firsts) and budget > 0:
@@ -102,7 +103,7 @@ def solve_pairs(
                     beta[k] = settle(applied[k], lower[k] + upper[k], 0.0)
             steps, unit, violation = 0, 1.0, np.inf
             for turn in range(TURNS):
-                travel = _update(K, beta, applied, outputs[: padded(n)], travel)
+                travel = _update(K, beta, applied, outputs[: padded(n)], travel, room)
                 for k in range(n):
                     gradient[k] = linear[k] - outputs[k]
                 violation = _survey(everyone[:n], *arrays, offsets, urges, slack)[0]
@@ -185,20 +186,26 @@ def _stretch(previous: Floats, lower: Floats, upper: Floats, p: int, first: int,
 
 
 @inlined
-def _update(K: Floats, beta: Floats, applied: Floats, outputs: Floats, travel: float) -> float:
+def _update(
+    K: Floats,
+    beta: Floats,
+    applied: Floats,
+    outputs: Floats,
+    travel: float,
+    room: tuple[Indices, Floats],
+) -> float:
     """Bring ``outputs``, which are ``K @ applied``, up to date with ``beta``.
 
     Their rounding grows with the ``travel`` of all the changes, which is returned. So they start
     afresh when that is far more than ``beta`` itself.
     """
-    mass, moved = 0.0, 0
+    mass, moved, (rows, changes) = 0.0, 0, room
     for k in range(len(beta)):
         mass, travel = plus(mass, abs(beta[k])), plus(travel, abs(beta[k] - applied[k]))
     if travel > 4 * mass:
         travel = mass
         for k in range(len(outputs)):
             applied[k] = outputs[k] = 0
-    rows, changes = np.empty(len(beta), np.intp), np.empty(len(beta))
     for r in range(len(beta)):
         rows[unsigned(moved)], changes[unsigned(moved)] = r, beta[r] - applied[r]
         moved, applied[r] = moved + (beta[r] != applied[r]), beta[r]

@@ -29,6 +29,8 @@ MEAN_PAIR = {np.float64: 1100, np.float32: 2000}
 MOST_STEPPING = 5e8
 #: In nanoseconds, what a pair's block must cost in float64 for float32 to repay checking it.
 CHECK_COST = 6e5
+#: In nanoseconds, what it costs to ask for a block, however small.
+CALL_COST = 4e3
 #: A batch takes at least this many rows of the matrix, and about this many entries.
 STRIP_ROWS, STRIP_ENTRIES = 128, 2**21
 
@@ -63,15 +65,23 @@ class Pairs:
         numbers = np.arange(len(edges) - 1)
         self.firsts, self.seconds = np.array((numbers[:, None] < numbers).nonzero())
         self.runs = [np.arange(*ends) for ends in itertools.pairwise(edges.tolist())]
-        corners = [0, *itertools.accumulate(len(run) ** 2 for run in self.runs)]
-        self.own, self.corners = np.empty(corners[-1], rough.dtype), np.array(corners)
-        self.largest = float(abs(gram.diagonal()).max())
+        self.corners = np.array([0, *itertools.accumulate(len(run) ** 2 for run in self.runs)])
+        self.own, self.largest = self._own_blocks(), float(abs(gram.diagonal()).max())
+
+    def _own_blocks(self) -> Floats:
+        """Each run's block with itself, flat, from its place in ``corners``."""
+        rough, corners, count = self.rough, self.corners, len(self.runs)
+        if self.edges[-1] ** 2 * rough.cost < CALL_COST * count:
+            everyone, run = np.arange(self.edges[-1]), np.arange(count).repeat(np.diff(self.edges))
+            return rough.block(everyone, everyone)[run[:, None] == run]
+        own = np.empty(corners[-1], rough.dtype)
 
         def evaluate(first: int, last: int) -> None:
             for r, run in enumerate(self.runs[first:last], first):
-                rough.block(run, run, self.own[corners[r] : corners[r + 1]].reshape(len(run), -1))
+                rough.block(run, run, own[corners[r] : corners[r + 1]].reshape(len(run), -1))
 
-        parallel.split(evaluate, len(numbers), 1, rough.cost * corners[-1] / len(numbers))
+        parallel.split(evaluate, count, 1, rough.cost * corners[-1] / count)
+        return own
 
     @classmethod
     def if_suited(cls, gram: Gram, edges: Indices, settings: Settings) -> "Pairs | None":

@@ -56,8 +56,11 @@ class DualProblem:
         return float((difference[member] if self.groups > 1 else difference).sum())
 
 
-def fill(caps: Floats, total: float) -> Floats:
-    """Amounts within ``caps`` that sum to ``total``, filling each cap before the next."""
-    left = total - (caps.cumsum() - caps)
+def fill(caps: Floats, total: Floats | float, before: Floats | None = None) -> Floats:
+    """Amounts within ``caps`` that sum to ``total``, filling each cap before the next.
+
+    To fill several runs at once, give each cap its run's total, and the sum of those ``before`` it.
+    """
+    left = total - (caps.cumsum() - caps if before is None else before)
     crumb = 1e-14 * total
     return np.where(left >= caps - crumb, caps, np.where(left > crumb, left, 0))
