@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba.extending
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 
@@ -81,12 +82,24 @@ def _dispatcher(function: Function, nogil: bool) -> Function:
     return cast(Function, dispatcher)
 
 
-class _ForInlining(Compiler):
-    """Leaves optimising to the caller, which would otherwise do it all a second time."""
+class _Unfinished(JITCodeLibrary):
+    """Leaves optimising and machine code to the caller, which would otherwise do both again."""
 
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # keeps a copy for the callers
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _ForInlining(Compiler):
     def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
-        library = target.codegen().create_library("inlined")
-        library._optimize_final_module = lambda: None
+        library = _Unfinished(target.codegen(), "inlined")
         super().__init__(typing, target, library, *rest)  # type: ignore[no-untyped-call]
 
 

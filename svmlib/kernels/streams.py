@@ -76,11 +76,13 @@ class Pending(NamedTuple):
 
 
 @inlined
-def fetch(block: Floats, pending: Pending, r: int) -> None:
-    """Make sure of row ``r``."""
-    if pending.missing[r]:
-        pending.missing[r] = False
-        _pick_row(pending.matrix, pending.points[r], pending.points, block, r)
+def fetch(block: Floats, pending: Pending, r: int) -> bool:
+    """Make sure of row ``r``. Was it missing?"""
+    if r >= len(pending.missing) or not pending.missing[r]:
+        return False
+    pending.missing[r] = False
+    _pick_row(pending.matrix, pending.points[r], pending.points, block, r)
+    return True
 
 
 @inlined

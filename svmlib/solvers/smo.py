@@ -118,16 +118,15 @@ def smo(
     while rested < groups and steps < most_steps:
         i, j, violation = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
         if violation > tol:
-            if pending is not None and len(pending.missing):
-                unseen = pending.missing[i]  # then j was chosen blindly, and must be chosen again
-                fetch(K, pending, i if unseen else j)
-                if unseen:
-                    continue
+            if pending is not None:
+                if fetch(K, pending, i):
+                    continue  # j was chosen without row i
+                fetch(K, pending, j)
             _step_pair(K, gradient, beta, lower, upper, i, j)
             for k in (i, j):
                 can_rise[g, k], can_fall[g, k] = beta[k] < upper[k], beta[k] > lower[k]
             steps, rested = steps + 1, 0
         else:
             rested += 1
-        g = g + 1 if g + 1 < groups else 0
+        g = (g + 1) % groups
     return steps
