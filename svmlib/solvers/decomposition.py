@@ -16,6 +16,7 @@ from svmlib.solvers.cache import cached
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.rounds import REDUCTION, run_rounds
 from svmlib.solvers.settings import LARGEST_WHOLE, SMALL, Settings
+from svmlib.solvers.smo import padded
 from svmlib.solvers.start import Start
 from svmlib.solvers.state import LIKELY_DOUBT, State
 
@@ -131,7 +132,7 @@ class Decomposition:
     def _block_size(self) -> int:
         """Room for the free multipliers, which must move together, and for new violators."""
         active = len(self.state.active)
-        wanted = self.least_block + self.state.free
+        wanted = padded(self.least_block + self.state.free)
         # The dearer its entries, the larger the matrix that is best evaluated once and whole.
         if self.rough is not self.gram and self.n <= min(450 * self.gram.cost, LARGEST_WHOLE):
             wanted = self.n

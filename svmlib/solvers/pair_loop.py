@@ -9,8 +9,8 @@ from svmlib.compiling import compiled, inlined
 from svmlib.kernels.streams import RUN, stream
 from svmlib.kernels.tiles import mirror
 from svmlib.solvers.certificate import shares
-from svmlib.solvers.rounds import Arrays, improve, not_idle, padded, pending_rows
-from svmlib.solvers.smo import settle
+from svmlib.solvers.rounds import Arrays, improve, not_idle, pending_rows
+from svmlib.solvers.smo import padded, settle
 from svmlib.solvers.working_set import survey
 from svmlib.vectorising import larger, plus, unsigned
 

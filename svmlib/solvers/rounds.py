@@ -9,7 +9,7 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.gram import Held
 from svmlib.kernels.streams import Pending, weighted_rows
-from svmlib.solvers.smo import settle, smo
+from svmlib.solvers.smo import padded, settle, smo
 from svmlib.solvers.working_set import select_working_set, survey
 
 #: The gradient, the multipliers, their lower and upper bounds, and their groups.
@@ -74,12 +74,6 @@ def run_rounds(
         steps, work = steps + taken, work + taken * (60 + 0.56 * size) + n * (10 + moved / 3)
         brisk = taken < allowed and moved > 0
     return steps, work, travel, brisk
-
-
-@inlined
-def padded(size: int) -> int:
-    """A loop over this many has no scalar remainder, which would be a third of a short step."""
-    return (size + 15) & -16
 
 
 @inlined

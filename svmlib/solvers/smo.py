@@ -87,6 +87,12 @@ def step_pair(
 _select_pair, _step_pair = inlined(select_pair), inlined(step_pair)
 
 
+@inlined
+def padded(size: int) -> int:
+    """The next size that fills the vector lanes. A remainder can be a third of a short step."""
+    return (size + 15) & -16
+
+
 @compiled
 def smo(
     K: Floats,

@@ -14,6 +14,7 @@ from svmlib.arrays import EPSILON, Floats, Indices
 from svmlib.compiling import brief
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.problem import DualProblem
+from svmlib.solvers.smo import padded
 from svmlib.solvers.start import Start
 from svmlib.solvers.working_set import select_working_set, survey
 from svmlib.vectorising import plus, unsigned
@@ -136,7 +137,8 @@ class State:
     def shrink(self) -> None:
         """Shelve those that cannot join a violation now, if they are enough to be worth it."""
         if 5 * self.idle > len(self.active):
-            idle = self.slack > 0
+            idle, kept = self.slack > 0, len(self.active) - self.idle
+            idle[idle.nonzero()[0][: padded(kept) - kept]] = False
             self.shelves.append((self.active[idle], self.beta.copy()))
             self.active = self.active[~idle]
             self.survey()
