@@ -19,6 +19,8 @@ Arrays = tuple[Floats, Floats, Floats, Floats, Indices]
 REDUCTION = 0.15
 #: The same, if all who are left out are idle.
 KEEN_REDUCTION = 0.01
+#: SMO is brisk while a round takes under this many steps, and two more for each member.
+BRISK_STEPS = 1500
 #: The nanoseconds of work after which Python gets to heed Ctrl-C.
 MOST_WORK = 2e8
 
@@ -55,17 +57,13 @@ def run_rounds(
             reduction = REDUCTION
         size, moved = len(members), 0
         for c in range(size):
-            changes[c] = beta[members[c]]
-        goal, allowed = (
-            max(0.9 * tol, reduction * violation),
-            min(1500 + 2 * size, most_steps - steps),
-        )
+            changes[c] = -beta[members[c]]
         block = np.empty((padded(size), padded(size)), np.float32)
-        taken = improve(
-            block, pending_rows(matrix, points, members), members, arrays, offsets, goal, allowed
-        )
+        pending, goal = pending_rows(matrix, points, members), max(0.9 * tol, reduction * violation)
+        allowed = min(BRISK_STEPS + 2 * size, most_steps - steps)
+        taken = improve(block, pending, members, arrays, offsets, goal, allowed)
         for c in range(size):
-            change = beta[members[c]] - changes[c]
+            change = changes[c] + beta[members[c]]
             rows[moved], changes[moved] = points[members[c]], change
             moved, travel = moved + (change != 0), travel + abs(change)
         outputs = _weighted_rows(matrix, rows[:moved], changes, points)

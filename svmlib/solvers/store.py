@@ -17,12 +17,12 @@ class Store(NamedTuple):
 
 
 def stored(
-    gram: Gram, room: float, error: float = 0.0, spare: Floats | None = None
+    gram: Gram, room: float, error: float = 0.0, spares: list[Floats] | None = None
 ) -> Store | None:
     """``gram`` in ``room`` bytes, or None if it does not fit even in float32.
 
-    Its entries are the cheapest that are within ``error``, or else the best that fit. They
-    overwrite the ``spare`` matrix if it suits, since fresh memory costs as much as cheap entries.
+    Its entries are the cheapest that are within ``error``, or else the best that fit. It takes one
+    of the ``spares`` to overwrite, since fresh memory costs as much as cheap entries.
     """
     entries = gram.shape[0] ** 2
     if not gram.cacheable or 4 * entries > room:
@@ -33,10 +33,11 @@ def stored(
         return None
     exact = roomy and not (1e-12 < largest < 1e12 and FLOAT32_EPSILON * largest <= error)
     real = np.dtype(np.float64 if exact else np.float32)
-    if spare is None or (spare.shape, spare.dtype) != (gram.shape, real):
-        spare = np.empty(gram.shape, real)
+    matrix = spares.pop() if spares else np.empty(0)
+    if (matrix.shape, matrix.dtype) != (gram.shape, real):
+        matrix = np.empty(gram.shape, real)
     if exact:
-        kept = InMemory(gram, spare)
-        return Store(WithRough(kept, RoughBlocks(kept, kept), diagonal), spare)
+        kept = InMemory(gram, matrix)
+        return Store(WithRough(kept, RoughBlocks(kept, kept), diagonal), matrix)
     source = gram.rough if gram.rough.block_rounding * largest <= error else gram
-    return Store(WithRough(gram, InMemory(source, spare), diagonal), spare)
+    return Store(WithRough(gram, InMemory(source, matrix), diagonal), matrix)

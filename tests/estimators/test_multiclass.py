@@ -153,3 +153,29 @@ def test_folds_are_stratified_and_hold_each_row_out_once():
     held = deal(copies, np.array([0, 4, 8]), seed=3).held_out
     assert_allclose(held.sum(axis=0), 1)
     assert_allclose(np.add.reduceat(held * copies, [0, 4], axis=1), [[2, 1]] * 5)
+
+
+@pytest.mark.parametrize("outlier", [0, 1e4, -1e4])
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+@pytest.mark.parametrize("noise", [0.01, 1])
+def test_sigmoid_is_stationary_on_awkward_margins(noise, scale, outlier):
+    y = np.repeat([1.0, -1.0], [3000, 40])
+    margins = y + noise * np.random.default_rng(0).normal(size=len(y))
+    margins[0] += outlier
+    weights, counts = np.ones((1, len(y))), np.array([[3000], [40]])
+    found = fit_sigmoids(scale * margins[None], y, weights, counts, np.array([0, len(y)]))[0]
+    errors = expit(found[0] * scale * margins + found[1]) - np.where(y > 0, 3001 / 3002, 1 / 42)
+    slope = errors @ margins / len(y) / margins.std()
+    assert abs(errors.mean()) < 1e-7
+    assert abs(slope) < 1e-7 if found[0] else slope > 0
+
+
+def test_each_pair_of_a_nu_classifier_spends_its_own_budget():
+    random = np.random.default_rng(0)
+    y, weights = np.arange(120) % 6, random.uniform(0.2, 3, 120)
+    model = NuSVC(nu=0.4).fit(random.normal(size=(120, 3)) + y[:, None], y, weights)
+    for machine in model.estimators_:
+        alpha, own = abs(machine.dual_coef_[0]), weights[machine.support_]
+        budget = 0.4 * weights[np.isin(y, machine.classes_)].sum()
+        assert alpha.sum() / (alpha / own).max() == pytest.approx(budget, rel=1e-9)
+        assert machine.dual_coef_.sum() == pytest.approx(0, abs=1e-9 * alpha.sum())

@@ -23,6 +23,7 @@ from svmlib.estimators.inputs import check_weights
 from svmlib.estimators.progress import Progress
 from svmlib.estimators.tuning.held_out import answering, stacked
 from svmlib.estimators.tuning.shared_gram import CACHES, SharedGram, share_gram
+from svmlib.solvers.route import MODEST
 
 #: One fit's times, scores and convergence, under the keys that scikit-learn's searches use.
 Record = dict[str, Any]
@@ -78,16 +79,22 @@ class Folds:
         model = self.models[0]
         return float(model.tol * (1 if is_classifier(model) else min(1, np.ptp(self.y) / 2)))
 
+    @functools.cached_property
+    def _error(self) -> float:
+        """The error in a stored entry past which folds would have to finish on the kernel itself."""
+        n = max(len(train) for train, _ in self.splits)
+        widest = self.Cs[-1] * (1 if self.weights is None else float(self.weights.mean()))
+        # Small folds go on to the exact optimum. In others, most of the errors cancel.
+        return 0.0 if n < MODEST else 20 * self._tolerance / (widest * n**0.5)
+
     def _run(self, job: tuple[range, range]) -> dict[Task, list[Record]]:
         """These models on these splits. The folds of one γ alone would leave threads idle."""
         (models, splits), room = job, CACHES * self.models[0]._settings().room
         done: dict[Task, list[Record]] = {}
         grams: dict[int, SharedGram | None] = {}
         spares: list[Floats] = []
-        widest = self.Cs[-1] * (1 if self.weights is None else self.weights.mean())
         for m in models:
-            spare = spares.pop() if spares else None
-            grams[m] = share_gram(self.models[m], self.samples, self._groups, widest, spare)
+            grams[m] = share_gram(self.models[m], self.samples, self._groups, self._error, spares)
             size = max(gram.matrix.nbytes if gram else 0 for gram in grams.values())
             full = len(grams) == parallel.thread_count() or (len(grams) + 1) * size > room
             if full or m == models[-1]:

@@ -11,7 +11,6 @@ from svmlib.estimators.tuning.held_out import ByClass
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.streams import PICK_COST
 from svmlib.kernels.views import Submatrix
-from svmlib.solvers.route import MODEST
 from svmlib.solvers.state import noise_per_length
 from svmlib.solvers.store import Store, stored
 
@@ -20,12 +19,12 @@ CACHES = 2
 
 
 def share_gram(
-    model: Any, X: Samples, groups: Indices, widest: float, spare: Floats | None
+    model: Any, X: Samples, groups: Indices, error: float, spares: list[Floats]
 ) -> "SharedGram | None":
     """The stored matrix, unless it is too large, would not help, or differs from fold to fold.
 
-    Rows of one group lie side by side in it, so that a request for them reads short runs. No
-    multiplier will be much above ``widest``. The ``spare`` matrix may be overwritten.
+    Rows of one group lie side by side in it, so that a request for them reads short runs.
+    ``error`` and ``spares`` go to :func:`stored`.
     """
     named = isinstance(model.kernel, str)
     if named and (model.kernel in ("linear", "precomputed") or model.gamma == "scale"):
@@ -36,10 +35,7 @@ def share_gram(
     order = groups[everyone.first].argsort(kind="stable")
     room = model._settings().room
     alone = 4 * len(order) ** 2 > room  # then no second matrix could be held beside it
-    # Past this error in an entry, the folds would have to finish on the kernel itself.
-    error = 20 * model.tol / (widest * n**0.5)
-    error *= n > 1.25 * MODEST  # small folds go on to the exact optimum
-    store = stored(Submatrix(gram, order), CACHES * room if alone else room, error, spare)
+    store = stored(Submatrix(gram, order), CACHES * room if alone else room, error, spares)
     return SharedGram(store, order.argsort()[everyone.point]) if store else None
 
 
@@ -60,7 +56,7 @@ class SharedGram:
         """Machines' values within ``tol`` at ``rows`` of the samples, supported by other rows."""
         support, columns = self.points[support], self.points[rows]
         if isinstance(weights, ByClass):
-            cheap = self.gram.cost < PICK_COST
+            cheap = self.gram.cost < PICK_COST  # then computing an entry beats reading it
             gram = self.gram if cheap else self._within(tol, weights.squared_pull)
             outputs = weights.times(lambda part: gram.block(support[part], columns))
         else:
