@@ -22,6 +22,7 @@ CASES: list[tuple[str, str, dict[str, Any]]] = [
     ("usps", "SVC", {}),
     ("covtype", "SVC", {"C": 10}),
     ("phishing", "NuSVC", {}),
+    ("letter", "NuSVC", {"nu": 0.15}),
     ("abalone", "SVR", {}),
     ("cpusmall", "NuSVR", {}),
     ("letter", "OneClassSVM", {}),

@@ -7,12 +7,12 @@ import numpy as np
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.elementary import exp2
-from svmlib.vectorising import plus
+from svmlib.vectorising import larger, plus
 
 #: Most margins want about this slope. Trying it first halves Newton's steps.
 USUAL_SLOPE = 3.0
-#: A step is halved until the loss rises, at its end, by at most this share of how it fell at first.
-OVERSHOOT = 0.1
+#: A Newton step that moves no logit by more than this is sure to lower the loss.
+SAFE_STEP = 1.0
 
 
 @compiled
@@ -60,23 +60,20 @@ def _fit(x: Floats, targets: Floats, shares: Floats) -> tuple[float, float]:
     slope, offset, spread = 0.0, math.log(positive / negative), math.sqrt(variance)
     if not (spread > 1e-12 * abs(centre) and covariance > 0):
         return slope, offset
+    reach = 0.0
     for k in range(len(x)):
         x[k] /= spread
-    # The step to try, and how fast the loss falls along it.
-    tilt, shift, fall = (
-        USUAL_SLOPE * spread,
-        USUAL_SLOPE * centre - offset,
-        USUAL_SLOPE * covariance,
-    )
+        reach = larger(reach, abs(x[k]))
+    tilt, shift = USUAL_SLOPE * spread, USUAL_SLOPE * centre - offset  # the step to try
     for _ in range(1000):
         g, h, a, b, c = _derivatives(x, targets, shares, slope + tilt, offset + shift)
-        if g * tilt + h * shift > OVERSHOOT * fall and abs(tilt) + abs(shift) > 1e-12:
-            tilt, shift, fall = tilt / 2, shift / 2, fall / 2
+        # The loss is convex, so if it is still falling it has fallen all the way.
+        if g * tilt + h * shift > 0 and abs(tilt) * reach + abs(shift) > SAFE_STEP:
+            tilt, shift = tilt / 2, shift / 2
             continue
         slope, offset = slope + tilt, offset + shift
         tilt, shift = (b * h - c * g) / (a * c - b * b), (b * g - a * h) / (a * c - b * b)
-        fall = -g * tilt - h * shift
-        if not fall >= 1e-14:
+        if not -g * tilt - h * shift >= 1e-14:
             break
     return slope / spread, offset - slope * centre / spread
 

@@ -106,12 +106,9 @@ class CombinedGram(Gram):
     @functools.cached_property
     def rough(self) -> Gram:
         parts = tuple(part.rough for part in self.parts)
-        if parts == self.parts or not self._fits_float32():
+        if parts == self.parts or not self.suits_float32():
             return self
         return self._of(parts, _diagonal=self.diagonal())
-
-    def _fits_float32(self) -> bool:
-        return 1e-12 < abs(self.diagonal()).max() < 1e12
 
     def _of(self, parts: Iterable[Gram], **changes: Any) -> Self:
         """The same combination of other parts."""
@@ -239,9 +236,9 @@ class ModulatedGram(LinearCombination):
     def against(self, Z: Samples) -> Gram:
         return self._of([self.parts[0].against(Z)], right=self.g(Z))
 
-    def _fits_float32(self) -> bool:
+    def suits_float32(self) -> bool:
         sizes = abs(self.left[self.left != 0])
-        return bool(((sizes > 1e-6) & (sizes < 1e6)).all()) and super()._fits_float32()
+        return bool(((sizes > 1e-6) & (sizes < 1e6)).all()) and super().suits_float32()
 
     def features(self, rows: Indices) -> Floats | None:
         Z = self.parts[0].features(rows)

@@ -10,6 +10,8 @@ from svmlib import parallel
 from svmlib.arrays import EPSILON, Floats, Indices, Samples
 
 TILE = 256
+#: The least relative difference between entries that float32 keeps to about three digits.
+LEAST_CONTRAST = 1e-4
 
 
 class Held(NamedTuple):
@@ -89,6 +91,19 @@ class Gram:
     def rough(self) -> "Gram":
         """The same matrix with cheaper and less accurate entries, or itself."""
         return self
+
+    def suits_float32(self) -> bool:
+        """Whether the entries are in its range, and a sample of them differ by more than it blurs.
+
+        Where they hardly differ, rounding is within any ``tol``, but it would scramble the order of
+        a machine's values, on which rankings and probabilities rest.
+        """
+        if not 1e-12 < abs(self.diagonal()).max() < 1e12:
+            return False
+        some = np.arange(0, self.shape[0], self.shape[0] // 12 + 1)
+        K = self.block(some, some)
+        distinct = abs(K - K.diagonal()) >= LEAST_CONTRAST * abs(K.diagonal())
+        return 2 * int(np.count_nonzero(distinct)) > K.size
 
     @property
     def block_rounding(self) -> float:

@@ -125,8 +125,7 @@ class ProductGram(Gram):
 
     @functools.cached_property
     def rough(self) -> Gram:
-        safe = self.shift >= 0 and 1e-12 < self.diagonal().max() < 1e12
-        return self._in_float32() if safe else self
+        return self._in_float32() if self.shift >= 0 and self.suits_float32() else self
 
     def _in_float32(self) -> Gram:
         points = self.sources.in_float32(math.sqrt(self.scale))

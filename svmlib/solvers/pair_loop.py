@@ -165,7 +165,7 @@ def _write_between(strip: Floats, top: int, left: int, a: int, b: int, K: Floats
     mirror(K, 0, a, a, a + b)
     for c in range(a + b, padded(a + b)):
         for r in range(c + 1):
-            K[r, c] = 0
+            K[r, c] = K[c, r] = 0
 
 
 @inlined

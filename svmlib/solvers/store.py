@@ -19,25 +19,29 @@ class Store(NamedTuple):
 def stored(
     gram: Gram, room: float, error: float = 0.0, spares: list[Floats] | None = None
 ) -> Store | None:
-    """``gram`` in ``room`` bytes, or None if it does not fit even in float32.
+    """``gram`` in ``room`` bytes, or None if it does not fit.
 
     Its entries are the cheapest that are within ``error``, or else the best that fit. It takes one
     of the ``spares`` to overwrite, since fresh memory costs as much as cheap entries.
     """
-    entries = gram.shape[0] ** 2
-    if not gram.cacheable or 4 * entries > room:
+    entries, rough = gram.shape[0] ** 2, gram.rough
+    # Only a kernel that has a float32 twin is known to be bounded by its diagonal.
+    has_twin = rough.dtype is np.float32
+    if not gram.cacheable or (4 if has_twin else 8) * entries > room:
         return None
     diagonal = gram.diagonal()
-    largest, roomy = abs(diagonal).max(), 8 * entries <= room
-    if not (roomy or 1e-12 < largest < 1e12):
-        return None
-    exact = roomy and not (1e-12 < largest < 1e12 and FLOAT32_EPSILON * largest <= error)
-    real = np.dtype(np.float64 if exact else np.float32)
-    matrix = spares.pop() if spares else np.empty(0)
-    if (matrix.shape, matrix.dtype) != (gram.shape, real):
-        matrix = np.empty(gram.shape, real)
+    rounding = error / abs(diagonal).max() if has_twin else 0.0
+    exact = rounding < FLOAT32_EPSILON and 8 * entries <= room
+    matrix = _taken(spares or [], gram.shape, np.float64 if exact else np.float32)
     if exact:
         kept = InMemory(gram, matrix)
         return Store(WithRough(kept, RoughBlocks(kept, kept), diagonal), matrix)
-    source = gram.rough if gram.rough.block_rounding * largest <= error else gram
+    source = rough if rough.block_rounding <= rounding else gram
     return Store(WithRough(gram, InMemory(source, matrix), diagonal), matrix)
+
+
+def _taken(spares: list[Floats], shape: tuple[int, int], real: type) -> Floats:
+    if spares and (spares[-1].shape, spares[-1].dtype) == (shape, real):
+        return spares.pop()
+    spares.clear()  # to make room
+    return np.empty(shape, real)

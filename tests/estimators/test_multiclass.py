@@ -155,9 +155,9 @@ def test_folds_are_stratified_and_hold_each_row_out_once():
     assert_allclose(np.add.reduceat(held * copies, [0, 4], axis=1), [[2, 1]] * 5)
 
 
-@pytest.mark.parametrize("outlier", [0, 1e4, -1e4])
+@pytest.mark.parametrize("outlier", [0, 1e4, -1e4, 1e7])
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
-@pytest.mark.parametrize("noise", [0.01, 1])
+@pytest.mark.parametrize("noise", [0.01, 0.3, 1])
 def test_sigmoid_is_stationary_on_awkward_margins(noise, scale, outlier):
     y = np.repeat([1.0, -1.0], [3000, 40])
     margins = y + noise * np.random.default_rng(0).normal(size=len(y))

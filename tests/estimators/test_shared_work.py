@@ -5,6 +5,7 @@ import pytest
 import sklearn.svm
 from libsvm import svmutil
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV
 
@@ -185,3 +186,53 @@ def test_held_out_values_from_a_stored_matrix_are_the_models_own(kind, largest_C
     cv = [(np.arange(1000), np.arange(1000, 1300))]
     search.set_params(cv=cv, scoring=error, cache_size=cache_size).fit(X, y)
     assert search.cv_results_["mean_test_score"].max() < search.tol * unit / 4
+
+
+@pytest.mark.parametrize("cache_size", [200, 12])
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+def test_a_nearly_constant_kernel_still_ranks_held_out_rows(kernel, cache_size):
+    X, y = classes(1500, 8, 2)
+    search = svmlib.SVCCV(kernel=kernel, coef0=1, Cs=[1], gammas=[1e-10], scoring="roc_auc")
+    assert search.set_params(cache_size=cache_size).fit(X, y).best_score_ > 0.95
+
+
+def test_folds_are_within_tol_when_entries_dwarf_the_diagonal():
+    X, y = simulate("SVR", n=1200, d=8)
+    X, y, train = 1000 * X, 1000 * y, np.arange(1000)
+
+    def kernel(A, B):
+        return -cdist(A, B) - 1e-3
+
+    def violation(model, *held_out):
+        beta = np.zeros(len(train))
+        beta[model.support_] = model.dual_coef_[0]
+        residuals = y[train] - kernel(X[train], X[train]) @ beta
+        rising = residuals - np.where(beta < 0, -model.epsilon, model.epsilon)
+        falling = residuals - np.where(beta > 0, model.epsilon, -model.epsilon)
+        return rising[beta < 1].max() - falling[beta > -1].min()
+
+    cv = [(train, np.arange(1000, 1200))]
+    search = svmlib.SVRCV(kernel=kernel, Cs=[1], cv=cv, scoring=violation, refit=False).fit(X, y)
+    assert search.cv_results_["mean_test_score"][0] <= search.tol
+
+
+@pytest.mark.parametrize("case", ["three folds", "repeats", "interior point", "class weights"])
+def test_folds_that_finish_in_float64_read_the_stored_matrix(monkeypatch, case):
+    X, y = classes(1200, 60, 2, noise=1)
+    search = svmlib.SVCCV(Cs=[0.1, 1, 10], gammas=[0.01], refit=False)
+    if case == "repeats":
+        X[600:], y[600:] = X[:600], y[:600]
+    options = {
+        "three folds": {"cv": 3},
+        "interior point": {"solver": "interior-point", "Cs": [1]},
+        "class weights": {"class_weight": {0: 1e4, 1: 1e4}},
+    }
+    entries, sweep = [], products.sweep
+
+    def counted(*arguments):
+        entries.append(len(arguments[0]) * (arguments[4] - arguments[3]))
+        sweep(*arguments)
+
+    monkeypatch.setattr(products, "sweep", counted)
+    search.set_params(**options.get(case, {})).fit(X, y)
+    assert sum(entries) < len(np.unique(X, axis=0)) ** 2

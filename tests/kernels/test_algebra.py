@@ -71,10 +71,10 @@ def test_a_sum_leaves_weighted_sums_to_its_parts(monkeypatch):
     X = np.random.default_rng(0).normal(size=(9, 2))
     kernel, everyone = 2 * RBF() + Linear(), np.arange(9)
     right = X[:, 0] @ kernel(X)
+    assert (2 * RBF() + RBF()).gram(X).rough.dtype == np.float32
     monkeypatch.delattr(GaussianGram.__base__, "block")
     monkeypatch.delattr(GaussianGram.__base__, "tile")
     np.testing.assert_allclose(kernel.gram(X).apply(X[:, 0], everyone, everyone), right)
-    assert (2 * RBF() + RBF()).gram(X).rough.dtype == np.float32
 
 
 @pytest.mark.parametrize(

@@ -19,11 +19,10 @@ from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
 from svmlib.estimators.draft import Draft
 from svmlib.estimators.expansion import MOST_HELD, Expansion
-from svmlib.estimators.inputs import check_weights
+from svmlib.estimators.inputs import check_labels, check_weights
 from svmlib.estimators.progress import Progress
 from svmlib.estimators.tuning.held_out import answering, stacked
 from svmlib.estimators.tuning.shared_gram import CACHES, SharedGram, share_gram
-from svmlib.solvers.route import MODEST
 
 #: One fit's times, scores and convergence, under the keys that scikit-learn's searches use.
 Record = dict[str, Any]
@@ -81,11 +80,12 @@ class Folds:
 
     @functools.cached_property
     def _error(self) -> float:
-        """The error in a stored entry past which folds would have to finish on the kernel itself."""
-        n = max(len(train) for train, _ in self.splits)
-        widest = self.Cs[-1] * (1 if self.weights is None else float(self.weights.mean()))
-        # Small folds go on to the exact optimum. In others, most of the errors cancel.
-        return 0.0 if n < MODEST else 20 * self._tolerance / (widest * n**0.5)
+        """The error in a stored entry past which folds must finish on the kernel itself."""
+        weights = check_weights(self.weights, self.samples)
+        if (class_weight := getattr(self.models[0], "class_weight", None)) is not None:
+            weights = weights * check_labels(self.y, weights, class_weight)[2].max()
+        # Most of the errors in a sum cancel. The factor is as measured.
+        return 20 * self._tolerance / (self.Cs[-1] * float(weights.mean()) * len(weights) ** 0.5)
 
     def _run(self, job: tuple[range, range]) -> dict[Task, list[Record]]:
         """These models on these splits. The folds of one γ alone would leave threads idle."""
@@ -93,11 +93,14 @@ class Folds:
         done: dict[Task, list[Record]] = {}
         grams: dict[int, SharedGram | None] = {}
         spares: list[Floats] = []
+        least_share = min(len(train) for train, _ in self.splits) / len(self.codes)
         for m in models:
-            grams[m] = share_gram(self.models[m], self.samples, self._groups, self._error, spares)
+            needs = least_share, self._error, spares
+            grams[m] = share_gram(self.models[m], self.samples, self._groups, *needs)
             size = max(gram.matrix.nbytes if gram else 0 for gram in grams.values())
             full = len(grams) == parallel.thread_count() or (len(grams) + 1) * size > room
             if full or m == models[-1]:
+                spares.clear()
                 done |= self._run_together(grams, splits)
                 spares = [gram.matrix for gram in grams.values() if gram]
                 grams.clear()

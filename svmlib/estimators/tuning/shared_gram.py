@@ -11,6 +11,7 @@ from svmlib.estimators.tuning.held_out import ByClass
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.streams import PICK_COST
 from svmlib.kernels.views import Submatrix
+from svmlib.solvers.route import MODEST
 from svmlib.solvers.state import noise_per_length
 from svmlib.solvers.store import Store, stored
 
@@ -19,12 +20,13 @@ CACHES = 2
 
 
 def share_gram(
-    model: Any, X: Samples, groups: Indices, error: float, spares: list[Floats]
+    model: Any, X: Samples, groups: Indices, least_share: float, error: float, spares: list[Floats]
 ) -> "SharedGram | None":
     """The stored matrix, unless it is too large, would not help, or differs from fold to fold.
 
     Rows of one group lie side by side in it, so that a request for them reads short runs.
-    ``error`` and ``spares`` go to :func:`stored`.
+    Each fold trains on at least the ``least_share`` of the rows. The other two arguments go to
+    :func:`stored`.
     """
     named = isinstance(model.kernel, str)
     if named and (model.kernel in ("linear", "precomputed") or model.gamma == "scale"):
@@ -35,6 +37,8 @@ def share_gram(
     order = groups[everyone.first].argsort(kind="stable")
     room = model._settings().room
     alone = 4 * len(order) ** 2 > room  # then no second matrix could be held beside it
+    if least_share * len(order) < MODEST or model.solver == "interior-point":
+        error = 0.0  # such folds go on to the exact optimum
     store = stored(Submatrix(gram, order), CACHES * room if alone else room, error, spares)
     return SharedGram(store, order.argsort()[everyone.point]) if store else None
 
