@@ -79,7 +79,8 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         fold: Fold | None = None,
     ) -> Iterator[Draft]:
         classes, codes, factors = check_labels(y, row_weights, self.class_weight)
-        formulations = [model._formulation() for model in self._variants(Cs)]
+        models = self._variants(Cs)
+        formulations = [model._formulation() for model in models]
         scheme = self._scheme(len(classes), self.multi_class)
         with (
             parallel.threads(self.n_jobs),
@@ -87,7 +88,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         ):
             data, kernel, gram = self._prepare(X, codes, row_weights * (codes >= 0), fold)
             weights = data.weights * factors[data.y]
-            for model in self._variants(Cs):
+            for model in models:
                 model._check_feasible(data, weights, scheme)
             seeds = self._seeds(data)
             if seeds is not None and (len(seeds), len(self.classes_)) != (
@@ -105,7 +106,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             banks = panel.train(formulations, seeds, folds, bar)
         members = points, _, _, bounds = scheme.members(range(scheme.machines), panel.edges)
         rows, origin = data.first[points], gram.origin
-        for model, bank in zip(self._variants(Cs), banks, strict=True):
+        for model, bank in zip(models, banks, strict=True):
             model.classes_, model.class_weight_ = classes, factors
             bank.caps /= unit
             if origin is not None:

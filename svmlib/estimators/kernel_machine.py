@@ -86,14 +86,14 @@ class KernelMachine(Estimator):
         lent = fold(data) if fold else None
         return data, kernel, lent or data.gram(kernel, self._formulation().balanced)
 
-    def _variants(self, Cs: Sequence[float] | None) -> Iterator[Self]:
+    def _variants(self, Cs: Sequence[float] | None) -> list[Self]:
         """A copy of this model for each C, or without ``Cs`` the model itself."""
         if Cs is None:
-            yield self
-        for C in Cs or ():
-            model: Any = copy.copy(self)
+            return [self]
+        models: list[Any] = [copy.copy(self) for _ in Cs]
+        for model, C in zip(models, Cs, strict=True):
             model.C = C
-            yield model
+        return models
 
     def _settings(self, trial: bool = False) -> Settings:
         room = min(self.cache_size, 2**30) * 2**20
@@ -122,7 +122,8 @@ class KernelMachine(Estimator):
         fold: Fold | None = None,
     ) -> Iterator[Draft]:
         """Each of the :meth:`_variants`, trained on checked samples. ``Cs`` must be rising."""
-        formulations = [model._formulation() for model in self._variants(Cs)]
+        models = self._variants(Cs)
+        formulations = [model._formulation() for model in models]
         with parallel.threads(self.n_jobs), progress(self, len(formulations)) as bar:
             data, kernel, gram = self._prepare(X, y, weights, fold)
             settings, seeds = self._settings(trial=bool(fold)), self._seeds(data)
@@ -130,7 +131,7 @@ class KernelMachine(Estimator):
             start = None if seeds is None else Start(seeds[0])
             machines = follow(formulations, part, data.y, data.weights, settings, start, bar)
         origin, bounds = gram.origin, np.array([0, len(data.y)])
-        for model, machine in zip(self._variants(Cs), machines, strict=True):
+        for model, machine in zip(models, machines, strict=True):
             shift = 0 if origin is None else (machine.coefficients * origin).sum()
             model._keep_results(kernel, np.array([machine.intercept + shift]), machine.certificate)
             model.n_iter_ = machine.steps
