@@ -196,6 +196,18 @@ def test_a_nearly_constant_kernel_still_ranks_held_out_rows(kernel, cache_size):
     assert search.set_params(cache_size=cache_size).fit(X, y).best_score_ > 0.95
 
 
+def test_a_matrix_that_needs_float64_may_take_twice_the_cache():
+    X, y = classes(1000, 3, 2)
+    entries = []
+
+    def counted(A, B):
+        entries.append(len(A) * len(B))
+        return np.exp(-cdist(A, B))
+
+    svmlib.SVCCV(kernel=counted, Cs=[1, 10], cache_size=4, refit=False).fit(X, y)
+    assert sum(entries) < len(y) ** 2
+
+
 def test_folds_are_within_tol_when_entries_dwarf_the_diagonal():
     X, y = simulate("SVR", n=1200, d=8)
     X, y, train = 1000 * X, 1000 * y, np.arange(1000)

@@ -36,7 +36,8 @@ def share_gram(
     gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
     order = groups[everyone.first].argsort(kind="stable")
     room = model._settings().room
-    alone = 4 * len(order) ** 2 > room  # then no second matrix could be held beside it
+    # If no second matrix could be held beside it, it may have all the room.
+    alone = np.dtype(gram.rough.dtype).itemsize * len(order) ** 2 > room
     if least_share * len(order) < MODEST or model.solver == "interior-point":
         error = 0.0  # such folds go on to the exact optimum
     store = stored(Submatrix(gram, order), CACHES * room if alone else room, error, spares)
