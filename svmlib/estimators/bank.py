@@ -61,9 +61,7 @@ class Bank:
 
     def improve(self, m: int, points: slice, machine: Machine) -> None:
         """Replace machine ``m`` by one that went on from it."""
-        self.coefficients[points], self.verdicts[m] = (
-            machine.coefficients,
-            row_of(machine.certificate),
-        )
+        self.coefficients[points] = machine.coefficients
+        self.verdicts[m] = row_of(machine.certificate)
         self.intercepts[m], self.caps[m] = machine.intercept, machine.cap
         self.steps[m] += machine.steps

@@ -46,18 +46,17 @@ class ByClass:
                 size = owners[places].searchsorted(owners[places[0]], "right")
                 block = coefficients.take(places, axis=1).reshape(-1, size)
                 used = block.any(axis=0)
-                self.blocks.append(
-                    ((firsts + owners[places[::size]]).ravel(), block.compress(used, 1))
-                )
+                machines = (firsts + owners[places[::size]]).ravel()
+                self.blocks.append((machines, block.compress(used, 1)))
                 support.append(rows[places[:size]][used])
         self.support = np.concatenate(support)
 
     def __matmul__(self, matrix: Floats) -> Floats:
-        return self.times(matrix.__getitem__)
+        return self.times(matrix.__getitem__, matrix.shape[1])
 
-    def times(self, rows_of: Callable[[slice], Floats]) -> Floats:
-        """The product with a matrix that is asked for a class's rows at a time."""
-        sums, first = np.zeros((self.machines, rows_of(slice(0)).shape[1])), 0
+    def times(self, rows_of: Callable[[slice], Floats], width: int) -> Floats:
+        """The product with a matrix of this ``width``, taken a class's rows at a time."""
+        sums, first = np.zeros((self.machines, width)), 0
         for machines, block in self.blocks:
             # A class's weights have one sign, so its sum is too large to be taken in float32.
             entries = rows_of(slice(first, first + block.shape[1])).astype(float, copy=False)

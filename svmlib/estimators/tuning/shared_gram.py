@@ -63,7 +63,7 @@ class SharedGram:
         if isinstance(weights, ByClass):
             cheap = self.gram.cost < PICK_COST  # then computing an entry beats reading it
             gram = self.gram if cheap else self._within(tol, weights.squared_pull)
-            outputs = weights.times(lambda part: gram.block(support[part], columns))
+            outputs = weights.times(lambda part: gram.block(support[part], columns), len(rows))
         else:
             outputs = np.empty((len(weights), len(rows)))
             for m, own in enumerate(weights):
