@@ -85,7 +85,7 @@ def test_larger_searches_score_as_scikit_learns_do(k):
     X, y = classes(1300, 5, k) if k else simulate("SVR", n=1300, d=5)
     peer = sklearn.svm.SVC(break_ties=True) if k else sklearn.svm.SVR()
     right = GridSearchCV(peer, {"C": [0.03, 1, 30], "gamma": [0.3]}).fit(X, y).cv_results_
-    for cache_size in 200, 1:  # the matrix is stored, and not
+    for cache_size in 200, 8, 1:  # there is room for the matrix in float64, in float32, and none
         search = svmlib.SVCCV if k else svmlib.SVRCV
         found = search(Cs=[0.03, 1, 30], gammas=[0.3], cache_size=cache_size).fit(X, y).cv_results_
         assert_allclose(found["mean_test_score"], right["mean_test_score"], atol=1e-3)
@@ -128,19 +128,30 @@ def test_pairs_along_a_path_in_a_search_are_within_tol(weighted):
     assert search.cv_results_["mean_test_infeasibility"].max() < 1e-12
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear"])
-def test_a_small_folds_block_is_evaluated_once_for_every_C(monkeypatch, kernel):
+def swept_along_a_small_folds_path(monkeypatch, **options):
+    """The rows, the columns and the first column of each request for entries."""
     X, y = classes(900, 40, 2, noise=1)
-    entries, sweep = [], products.sweep
+    sizes, sweep = [], products.sweep
 
     def counted(*arguments):
-        entries.append(len(arguments[0]) * (arguments[4] - arguments[3]))
+        sizes.append((len(arguments[0]), len(arguments[2]), arguments[3]))
         sweep(*arguments)
 
     monkeypatch.setattr(products, "sweep", counted)
-    cv, gammas = [(np.arange(800), np.arange(800, 900))], [0.02] if kernel == "rbf" else None
-    svmlib.SVCCV(Cs=[1e-4, 1e-3, 1e-2], gammas=gammas, kernel=kernel, cv=cv, refit=False).fit(X, y)
-    assert 800**2 / 2 < sum(entries) < 1.5 * 800**2
+    cv = [(np.arange(800), np.arange(800, 900))]
+    svmlib.SVCCV(Cs=[0.1, 1, 10], cv=cv, refit=False, **options).fit(X, y)
+    return sizes
+
+
+def test_a_small_folds_block_is_evaluated_once_for_every_C(monkeypatch):
+    sizes = swept_along_a_small_folds_path(monkeypatch, kernel="linear")
+    assert sizes.count((800, 800, 0)) == 1
+
+
+def test_a_small_fold_evaluates_nothing_beyond_the_stored_matrix(monkeypatch):
+    sizes = swept_along_a_small_folds_path(monkeypatch, gammas=[0.02])
+    entries = sum(rows * columns for rows, columns, first in sizes if first == 0)
+    assert 900**2 / 2 < entries < 900**2
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])

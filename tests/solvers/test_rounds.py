@@ -1,4 +1,4 @@
-"""Every formulation reaches the same optimum on a stored matrix as on one that is computed."""
+"""Every formulation meets its optimality conditions when solved on a stored matrix."""
 
 import numpy as np
 import pytest
