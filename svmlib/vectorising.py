@@ -18,7 +18,7 @@ unsigned = np.uintp
 #: An arg-max carries its index in the lowest bits of the score. By the score's width, that leaves
 #: room for this many candidates.
 MOST_CANDIDATES = {32: 2**12, 64: 2**14}
-#: The side of the square that :func:`transpose_square` moves.
+#: The side of the square that :func:`mirror_square` moves.
 SQUARE = 8
 
 
@@ -83,35 +83,33 @@ def tag_of(context: Any, score: Any) -> Any:
 
 
 @intrinsic
-def transpose_square(
-    context: Any, source: Any, target: Any, r: Any, c: Any, down: Any, across: Any
-) -> Any:
-    """Write the transpose of the square at ``source[r, c]`` to ``target[down, across]``.
+def mirror_square(context: Any, matrix: Any, r: Any, c: Any) -> Any:
+    """Write the transpose of the square at ``matrix[r, c]`` to ``matrix[c, r]``.
 
-    Nothing checks that the squares lie within the two arrays.
+    Nothing checks that the squares lie within the matrix.
     """
-    if not (source.layout == target.layout == "C" and source.dtype == target.dtype):
+    if matrix.layout != "C":
         return None  # numba then reports that no signature matches
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, half = ir.VectorType(context.get_data_type(source.dtype), SQUARE), SQUARE // 2
+        array, (r, c) = context.make_array(matrix)(context, builder, arguments[0]), arguments[1:]
+        lanes, half = ir.VectorType(context.get_data_type(matrix.dtype), SQUARE), SQUARE // 2
 
-        def rows(kind: Any, value: Any, top: Any, left: Any) -> Any:
-            array = context.make_array(kind)(context, builder, value)
+        def rows(top: Any, left: Any) -> Any:
             for k in range(SQUARE):
                 corner = [builder.add(top, top.type(k)), left]
-                entry = cgutils.get_item_pointer(context, builder, kind, array, corner)
+                entry = cgutils.get_item_pointer(context, builder, matrix, array, corner)
                 yield builder.bitcast(entry, lanes.as_pointer())
 
         def zipped(a: Any, b: Any, first: int) -> Any:
             order = [first + k // 2 + k % 2 * SQUARE for k in range(SQUARE)]
             return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), SQUARE)(order))
 
-        square = [builder.load(row, align=1) for row in rows(source, arguments[0], *arguments[2:4])]
+        square = [builder.load(row, align=1) for row in rows(r, c)]
         for _ in range(SQUARE.bit_length() - 1):  # each perfect shuffle moves one bit of the index
             couples = zip(square[:half], square[half:], strict=True)
             square = [zipped(a, b, first) for a, b in couples for first in (0, half)]
-        for values, row in zip(square, rows(target, arguments[1], *arguments[4:]), strict=True):
+        for values, row in zip(square, rows(c, r), strict=True):
             builder.store(values, row, align=1)
 
-    return numba.void(source, target, *[numba.intp] * 4), generate
+    return numba.void(matrix, numba.intp, numba.intp), generate

@@ -68,7 +68,10 @@ def pick(matrix: Floats, rows: Indices, columns: Indices, block: Floats) -> None
 
 
 class Pending(NamedTuple):
-    """The ``missing`` rows of a square block are still to be picked from these ``points``."""
+    """The ``missing`` rows of a square block are still to be picked from these ``points``.
+
+    With no points at all, the block is already whole.
+    """
 
     matrix: Floats
     points: Indices

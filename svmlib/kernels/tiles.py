@@ -8,7 +8,7 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.elementary import LANES, exp2_lanes, tanh
 from svmlib.kernels.points import Points
-from svmlib.vectorising import SQUARE, plus, transpose_square, unsigned
+from svmlib.vectorising import SQUARE, mirror_square, plus, unsigned
 
 WIDTH = 128
 #: These stand in for a degree: raise 2 to each entry, or take its hyperbolic tangent.
@@ -185,7 +185,7 @@ def mirror(K: Floats, top: int, bottom: int, left: int, right: int) -> None:
     for column in range(left, right, SQUARE):
         for row in range(top, bottom, SQUARE):
             r, c = min(row, bottom - SQUARE), min(column, right - SQUARE)  # the last ones overlap
-            transpose_square(K, K, r, c, c, r)
+            mirror_square(K, r, c)
 
 
 @inlined

@@ -5,7 +5,7 @@ import numpy as np
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices
 from svmlib.solvers.face import climb_face
-from svmlib.solvers.smo import smo
+from svmlib.solvers.smo import smo, step_cost
 
 #: A block that needs more turns than this is better chosen anew.
 TURNS = 5
@@ -44,4 +44,4 @@ def solve_block(
                 moves = climb_face(*block)
                 work += 5e4 + K.itemsize * free**2 * (free / 900 + moves / 30)
             climbed_at, allowed = steps, patience
-    return steps, work + steps * (60 + 0.14 * K.itemsize * n)
+    return steps, work + steps * step_cost(K)

@@ -9,7 +9,7 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.gram import Held
 from svmlib.kernels.streams import Pending, weighted_rows
-from svmlib.solvers.smo import padded, settle, smo
+from svmlib.solvers.smo import padded, settle, smo, step_cost
 from svmlib.solvers.working_set import select_working_set, survey
 
 #: The gradient, the multipliers, their lower and upper bounds, and their groups.
@@ -69,7 +69,7 @@ def run_rounds(
         outputs = _weighted_rows(matrix, rows[:moved], changes, points)
         for k in range(n):
             gradient[k] -= outputs[k]
-        steps, work = steps + taken, work + taken * (60 + 0.56 * size) + n * (10 + moved / 3)
+        steps, work = steps + taken, work + taken * step_cost(block) + n * (10 + moved / 3)
         brisk = taken < allowed and moved > 0
     return steps, work, travel, brisk
 

@@ -93,6 +93,12 @@ def padded(size: int) -> int:
     return (size + 15) & -16
 
 
+@inlined
+def step_cost(K: Floats) -> float:
+    """About how many nanoseconds a step takes on this block."""
+    return 60 + 0.14 * K.itemsize * len(K)
+
+
 @compiled
 def smo(
     K: Floats,

@@ -24,10 +24,13 @@ def stored(
     Its entries are the cheapest that are within ``error``, or else the best that fit. It takes one
     of the ``spares`` to overwrite, since fresh memory costs as much as cheap entries.
     """
-    entries, rough = gram.shape[0] ** 2, gram.rough
+    entries = gram.shape[0] ** 2
+    if not gram.cacheable or 4 * entries > room:  # before the twin, which copies the samples
+        return None
+    rough = gram.rough
     # Only a kernel that has a float32 twin is known to be bounded by its diagonal.
     has_twin = rough.dtype is np.float32
-    if not gram.cacheable or (4 if has_twin else 8) * entries > room:
+    if not has_twin and 8 * entries > room:
         return None
     diagonal = gram.diagonal()
     rounding = error / abs(diagonal).max() if has_twin else 0.0

@@ -35,12 +35,11 @@ def share_gram(
     everyone = TrainingSet(X, np.zeros(n), np.ones(n), vectors=X.ndim == 2)
     gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
     order = groups[everyone.first].argsort(kind="stable")
-    room = model._settings().room
-    # If no second matrix could be held beside it, it may have all the room.
-    alone = np.dtype(gram.rough.dtype).itemsize * len(order) ** 2 > room
+    gram, room = Submatrix(gram, order), model._settings().room
     if least_share * len(order) < MODEST or model.solver == "interior-point":
         error = 0.0  # such folds go on to the exact optimum
-    store = stored(Submatrix(gram, order), CACHES * room if alone else room, error, spares)
+    # If no second matrix could be held beside it, it may have all the room.
+    store = stored(gram, room, error, spares) or stored(gram, CACHES * room, error, spares)
     return SharedGram(store, order.argsort()[everyone.point]) if store else None
 
 
