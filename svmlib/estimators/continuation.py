@@ -1,4 +1,4 @@
-"""One machine at one C after another, each fit starting where the last one ended."""
+"""One machine at many values of C, each fit starting where its neighbour ended."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -11,6 +11,9 @@ from svmlib.kernels.gram import Gram
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
 
+#: While C times a typical ``k(x, x)`` is below this, a fit gains little from starting at a lower C.
+MILD = 20
+
 
 def follow(
     formulations: Sequence[Formulation],
@@ -22,16 +25,32 @@ def follow(
     bar: Progress,
 ) -> list[Machine]:
     """The machine of each formulation. Several must differ only in a rising C."""
-    machines: list[Machine] = []
-    for formulation in formulations:
-        if machines and _has_settled(machines[-1], weights):
-            machines.append(_repriced(machines[-1], formulation, y))
-            continue
+
+    def fit(formulation: Formulation, seed: Start | None) -> Machine:
         report = bar.reporter()
         own = dataclasses.replace(settings, report=report) if report else settings
-        machines.append(formulation.fit(gram, y, weights, own, seed))
-        seed = machines[-1].restart
+        return formulation.fit(gram, y, weights, own, seed)
+
+    first = _easiest_start(formulations, gram, weights) if seed is None and formulations[1:] else 0
+    machines = [fit(formulations[first], seed)]
+    for formulation in reversed(formulations[:first]):
+        machines.insert(0, fit(formulation, machines[0].restart))
+    for formulation in formulations[first + 1 :]:
+        if _has_settled(last := machines[-1], weights):
+            machines.append(_repriced(last, formulation, y))
+        else:
+            machines.append(fit(formulation, last.restart))
     return machines
+
+
+def _easiest_start(formulations: Sequence[Any], gram: Gram, weights: Floats) -> int:
+    """The place of the highest C that is mild.
+
+    A low C has the most support vectors. A path that began there would pay a row of the matrix to
+    take each one in, and another to let it go.
+    """
+    stiffness = float(weights @ abs(gram.diagonal())) / len(weights)
+    return max(sum(each.C * stiffness <= MILD for each in formulations) - 1, 0)
 
 
 def _has_settled(machine: Machine, weights: Floats) -> bool:
