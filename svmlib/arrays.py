@@ -25,3 +25,8 @@ def as_csr(matrix: Any) -> Any:
 
 def as_dense(matrix: Any) -> Floats:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def order_of(codes: Indices) -> Indices:
+    """A stable arg-sort of integers from zero up. numpy sorts the narrow types in linear time."""
+    return codes.astype(np.min_scalar_type(codes.max(initial=0))).argsort(kind="stable")

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from svmlib.arrays import Floats, Indices
+from svmlib.compiling import compiled
 from svmlib.estimators.calibration import couple
 
 
@@ -53,26 +54,21 @@ class Scheme:
         shape = self.machines, packed.shape[1]
         return sparse.csr_array((packed[rows, vectors], (owners, vectors)), shape)
 
-    @functools.cached_property
-    def _sides(self) -> Floats:
-        """+1 and -1 at each pair's two classes."""
-        machines = np.tile(np.arange(self.machines), 2)
-        signs, classes = (
-            np.repeat([1.0, -1.0], self.machines),
-            np.append(self.positive, self.negative),
-        )
-        return sparse.csr_array((signs, (classes, machines)))
+    def _tally(self, values: Floats) -> tuple[Floats, Floats]:
+        votes, margins = np.zeros((2, self.classes, len(values)))
+        _tally(np.ascontiguousarray(values.T), self._classes, votes, margins)
+        return votes.T, margins.T
 
     def votes(self, values: Floats) -> Floats:
-        """How many pairs each class wins. Class ``c`` is second in ``c`` pairs."""
-        return (self._sides @ (values.T >= 0).astype(float)).T + np.arange(self.classes)
+        """How many pairs each class wins."""
+        return self._tally(values)[0]
 
     def scores(self, values: Floats) -> Floats:
         """One score for each class: its votes, plus less than a third for its summed margins."""
         if not self.pairwise:
             return values
-        margins = (self._sides @ values.T).T
-        return self.votes(values) + margins / (3 * (abs(margins) + 1))
+        votes, margins = self._tally(values)
+        return votes + margins / (3 * (abs(margins) + 1))
 
     def probabilities(self, wins: Floats) -> Floats:
         """Class probabilities from each machine's probability of its positive class."""
@@ -81,6 +77,19 @@ class Scheme:
         return (
             np.hstack([1 - wins, wins]) if self.classes == 2 else wins / wins.sum(axis=1)[:, None]
         )
+
+
+@compiled
+def _tally(values: Floats, pairs: Indices, votes: Floats, margins: Floats) -> None:
+    """Add each pair's row of ``values`` to the rows of its two classes."""
+    for m in range(len(pairs)):
+        first, second = pairs[m, 0], pairs[m, 1]
+        for s in range(values.shape[1]):
+            votes[first, s] += values[m, s] >= 0
+            margins[first, s] += values[m, s]
+        for s in range(values.shape[1]):
+            votes[second, s] += values[m, s] < 0
+            margins[second, s] -= values[m, s]
 
 
 scheme_for = functools.lru_cache(maxsize=16)(Scheme)

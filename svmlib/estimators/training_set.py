@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 
-from svmlib.arrays import Floats, Indices, Samples
+from svmlib.arrays import Floats, Indices, Samples, order_of
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.base import Kernel
 from svmlib.kernels.given import CalledGram, StoredGram, SymmetricPart
@@ -36,13 +36,14 @@ class TrainingSet:
         if vectors:
             rows, keys = as_rows(X), np.empty(len(y), np.uint64)
             _fingerprint(rows, keys)
-            order = order[np.lexsort((y[order], keys[order])[:: -1 if classes else 1])]
+            order = _sorted(order, keys, y)
+            order = order[order_of(y[order])] if classes else order
             self.first = _merge(
                 rows, keys, y.astype(float), weights, order, self.point, self.before
             )
             self.rows = rows.take(self.first)
         else:
-            order = order[y[order].argsort(kind="stable")] if classes else order
+            order = order[order_of(y[order])] if classes else order
             self.first, self.point[order] = order, np.arange(len(order))
         self.y, self.weights = y[self.first], self.gather(weights)
 
@@ -105,6 +106,18 @@ class TrainingSet:
         shares[:, merged] = np.sign(whole) * share
         kept = shares.any(axis=0)
         return rows[kept], shares[:, kept]
+
+
+def _sorted(rows: Indices, keys: Indices, y: Floats) -> Indices:
+    """``rows`` by key, then by ``y``, then by number. Only ties get the slow, stable sort."""
+    rows = rows[keys[rows].argsort()]
+    ordered, tied = keys[rows], np.zeros(len(rows), bool)
+    tied[1:] = ordered[1:] == ordered[:-1]
+    if tied.any():
+        tied[:-1] |= tied[1:]
+        twins = rows[tied]
+        rows[tied] = twins[np.lexsort((twins, y[twins], ordered[tied]))]
+    return rows
 
 
 @inlined

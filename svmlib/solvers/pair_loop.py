@@ -75,6 +75,7 @@ def solve_pairs(
     widest, written = 0, -1
     for pair in range(len(firsts)):
         widest = max(widest, padded(bounds[pair + 1] - bounds[pair]))
+    widest |= 16  # rows a power of two apart would fight over the same places in the cache
     K, applied, outputs = np.empty((widest, widest), own.dtype), np.empty(widest), np.empty(widest)
     everyone, urges = np.empty(widest, np.intp), np.empty((2 * reports.offsets.shape[2], widest))
     room = np.empty(widest, np.intp), np.empty(widest)

@@ -105,7 +105,7 @@ class Pairs:
         if edges[-1] <= self.height:
             return [range(len(firsts))]
         heights = (edges[1:] - edges[:-1])[firsts]
-        tall = heights >= STRIP_ROWS
+        tall = heights >= max(STRIP_ROWS, self.height // 2)
         bands = np.where(tall, -1 - firsts, edges[firsts] // self.height)
         parts = tall * (edges[self.seconds] - edges[firsts + 1]) * heights // STRIP_ENTRIES
         cuts = ((bands[1:] != bands[:-1]) | (parts[1:] != parts[:-1])).nonzero()[0] + 1
@@ -171,25 +171,32 @@ class Pairs:
 
         if self.rough is not self.gram:
             excused = trial & within_noise_of(self.rough, 2)
-            for p, m in np.argwhere(~excused).tolist():
-                self._refresh(batch[m], posed, reports, p, m, doubts[p, m])
+            for p in (~excused.all(axis=1)).nonzero()[0].tolist():
+                self._refresh(batch, posed, reports, p, ~excused[p], doubts[p])
         points = posed.beta, posed.linear - gradient
         figures = duals + gaps, duals, violations, steps, within_noise_of(self.gram, 1)
         return list(map(Solutions, *points, doubts, offsets, *figures))
 
     def _refresh(
-        self, pair: int, posed: Problems, reports: Reports, p: int, m: int, doubt: float
+        self, batch: range, posed: Problems, reports: Reports, p: int, due: Flags, doubts: Floats
     ) -> None:
-        """Mend a report with the same check in float64 as ``State.refresh`` makes."""
-        own = slice(*posed.bounds[m : m + 2].tolist())
-        linear, group, offsets = posed.linear[own], posed.group[own], reports.offsets[p, m]
-        gradient, slack, beta = reports.gradient[p, own], reports.slack[p, own], posed.beta[p, own]
-        arrays = gradient, beta, posed.lower[p, own], posed.upper[p, own]
-        points = np.concatenate([self.runs[self.firsts[pair]], self.runs[self.seconds[pair]]])
-        support, stale = beta.nonzero()[0], ((beta != 0) | (slack < 2 * doubt)).nonzero()[0]
-        outputs = self.gram.apply(beta[support], points[support], points[stale])
-        gradient[stale] = linear[stale] - outputs
-        everyone, urges = np.arange(len(beta)), np.empty((2 * len(offsets), len(beta)))
-        reports.violations[p, m] = survey(everyone, *arrays, group, offsets, urges, slack)[0]
-        duals, gaps = shares(linear, *arrays, offsets[group])
-        reports.duals[p, m], reports.gaps[p, m] = duals.sum(), gaps.sum()
+        """Mend the reports that are ``due``, with the check in float64 of ``State.refresh``."""
+        linear, group, bounds = posed.linear, posed.group, posed.bounds
+        gradient, slack, offsets = reports.gradient[p], reports.slack[p], reports.offsets[p]
+        arrays, sizes = (gradient, posed.beta[p], posed.lower[p], posed.upper[p]), np.diff(bounds)
+        supports = posed.beta[p] != 0
+        matters = supports | (slack < (2 * doubts).repeat(sizes))
+        for m in due.nonzero()[0].tolist():
+            own, pair = slice(*bounds[m : m + 2].tolist()), batch[m]
+            points = np.concatenate([self.runs[self.firsts[pair]], self.runs[self.seconds[pair]]])
+            support, stale = supports[own].nonzero()[0], matters[own].nonzero()[0]
+            outputs = self.gram.apply(posed.beta[p, own][support], points[support], points[stale])
+            gradient[own][stale] = linear[own][stale] - outputs
+            members = np.arange(own.start, own.stop)
+            urges = np.empty((2 * offsets.shape[1], len(members)))
+            found = survey(members, *arrays, group, offsets[m], urges, slack[own])
+            reports.violations[p, m] = found[0]
+        thresholds = offsets[np.arange(len(sizes)).repeat(sizes), group]
+        reports.duals[p], reports.gaps[p] = (
+            np.add.reduceat(each, bounds[:-1]) for each in shares(linear, *arrays, thresholds)
+        )

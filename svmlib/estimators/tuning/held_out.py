@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from svmlib.arrays import Floats, Indices
+from svmlib.arrays import Floats, Indices, order_of
 from svmlib.compiling import compiled
 from svmlib.estimators.draft import Draft
 
@@ -35,13 +35,12 @@ class ByClass:
     def __init__(
         self, coefficients: Floats, rows: Indices, bounds: Indices, codes: Indices
     ) -> None:
-        #: The largest sum of squares of one machine's weights.
-        self.squared_pull = float(np.add.reduceat(coefficients**2, bounds[:-1], axis=1).max())
+        self._coefficients, self._starts = coefficients, bounds[:-1]
         self.machines = len(coefficients) * (len(bounds) - 1)
         firsts = np.arange(0, self.machines, len(bounds) - 1)[:, None]
         owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
         self.blocks, support = [], []
-        for places in np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1]):
+        for places in np.split(order_of(codes), np.bincount(codes).cumsum()[:-1]):
             if len(places):
                 size = owners[places].searchsorted(owners[places[0]], "right")
                 block = coefficients.take(places, axis=1).reshape(-1, size)
@@ -51,16 +50,19 @@ class ByClass:
                 support.append(rows[places[:size]][used])
         self.support = np.concatenate(support)
 
-    def __matmul__(self, matrix: Floats) -> Floats:
-        return self.times(matrix.__getitem__, matrix.shape[1])
+    def largest_sum(self, term: Callable[[Floats], Floats]) -> float:
+        """Of all the machines, the largest sum of a ``term`` of each weight."""
+        return max(np.add.reduceat(term(row), self._starts).max() for row in self._coefficients)
 
-    def times(self, rows_of: Callable[[slice], Floats], width: int) -> Floats:
-        """The product with a matrix of this ``width``, taken a class's rows at a time."""
-        sums, first = np.zeros((self.machines, width)), 0
+    def __matmul__(self, matrix: Floats) -> Floats:
+        return self.times(matrix.__getitem__, np.zeros((self.machines, matrix.shape[1])), float)
+
+    def times(self, rows_of: Callable[[slice], Floats], sums: Floats, real: type) -> Floats:
+        """Add to ``sums`` the product with a matrix, taken a class's rows at a time in ``real``."""
+        first = 0
         for machines, block in self.blocks:
-            # A class's weights have one sign, so its sum is too large to be taken in float32.
-            entries = rows_of(slice(first, first + block.shape[1])).astype(float, copy=False)
-            _add_rows(sums, machines, block @ entries)
+            entries = rows_of(slice(first, first + block.shape[1])).astype(real, copy=False)
+            _add_rows(sums, machines, block.astype(real, copy=False) @ entries)
             first += block.shape[1]
         return sums
 

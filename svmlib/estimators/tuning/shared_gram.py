@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from svmlib.arrays import Floats, Indices, Samples
+from svmlib.arrays import FLOAT32_EPSILON, Floats, Indices, Samples, order_of
 from svmlib.estimators.inputs import resolve_kernel
 from svmlib.estimators.training_set import TrainingSet
 from svmlib.estimators.tuning.held_out import ByClass
 from svmlib.kernels.gram import Gram
-from svmlib.kernels.streams import PICK_COST
 from svmlib.kernels.views import Submatrix
 from svmlib.solvers.route import MODEST
 from svmlib.solvers.state import noise_per_length
@@ -34,7 +33,7 @@ def share_gram(
     n = len(groups)
     everyone = TrainingSet(X, np.zeros(n), np.ones(n), vectors=X.ndim == 2)
     gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
-    order = groups[everyone.first].argsort(kind="stable")
+    order = order_of(groups[everyone.first])
     gram, room = Submatrix(gram, order), model._settings().room
     if least_share * len(order) < MODEST or model.solver == "interior-point":
         error = 0.0  # such folds go on to the exact optimum
@@ -59,16 +58,17 @@ class SharedGram:
     ) -> Floats:
         """Machines' values within ``tol`` at ``rows`` of the samples, supported by other rows."""
         support, columns = self.points[support], self.points[rows]
+        outputs = intercepts[:, None].repeat(len(rows), axis=1)
         if isinstance(weights, ByClass):
-            cheap = self.gram.cost < PICK_COST  # then computing an entry beats reading it
-            gram = self.gram if cheap else self._within(tol, weights.squared_pull)
-            outputs = weights.times(lambda part: gram.block(support[part], columns), len(rows))
+            gram = self._within(tol, weights.largest_sum(np.square))
+            # A class's weights have one sign, so their sum can be too large for float32.
+            largest = self.largest * weights.largest_sum(np.abs)
+            real = gram.dtype if 8 * FLOAT32_EPSILON * largest <= tol else np.float64
+            weights.times(lambda part: gram.block(support[part], columns), outputs, real)
         else:
-            outputs = np.empty((len(weights), len(rows)))
             for m, own in enumerate(weights):
                 gram, used = self._within(tol, own @ own), own.nonzero()[0]
-                outputs[m] = gram.apply(own[used], support[used], columns)
-        outputs += intercepts[:, None]
+                outputs[m] += gram.apply(own[used], support[used], columns)
         return outputs.T
 
     def _within(self, tol: float, squared_pull: float) -> Gram:
