@@ -12,7 +12,7 @@ import numpy as np
 from svmlib.arrays import Flags, Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.streams import Pending, fetch
-from svmlib.vectorising import larger, tag_of, tagged
+from svmlib.vectorising import larger, tag_of, tagged, unsigned
 
 # fmt: off
 
@@ -21,7 +21,7 @@ from svmlib.vectorising import larger, tag_of, tagged
 def negligible(value: float) -> float:
     """Next to nothing beside ``value``, yet safe to divide by."""
     real = type(value)
-    return real(1e-14 * abs(value) + np.finfo(real).tiny ** (1 / 3))
+    return real(1e-14) * abs(value) + real(np.finfo(real).tiny ** (1 / 3))
 
 
 @inlined
@@ -130,15 +130,18 @@ def smo(
     while rested < groups and steps < most_steps:
         i, j, violation = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
         if violation > tol:
+            i, j = unsigned(i), unsigned(j)
             if pending is not None:
                 if fetch(K, pending, i):
                     continue  # j was chosen without row i
                 fetch(K, pending, j)
             _step_pair(K, gradient, beta, lower, upper, i, j)
             for k in (i, j):
-                can_rise[g, k], can_fall[g, k] = beta[k] < upper[k], beta[k] > lower[k]
+                rises, falls = beta[k] < upper[k], beta[k] > lower[k]
+                if (rises != can_rise[g, k]) | (falls != can_fall[g, k]):
+                    can_rise[g, k], can_fall[g, k] = rises, falls
             steps, rested = steps + 1, 0
         else:
             rested += 1
-        g = (g + 1) % groups
+        g = g + 1 if g + 1 < groups else 0
     return steps
