@@ -83,6 +83,21 @@ def tag_of(context: Any, score: Any) -> Any:
 
 
 @intrinsic
+def prefetch(context: Any, matrix: Any, r: Any, c: Any) -> Any:
+    """Ask for the cache line of ``matrix[r, c]``, without waiting. Any place is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, integer = context.make_array(matrix)(context, builder, arguments[0]), ir.IntType(32)
+        entry = cgutils.get_item_pointer(context, builder, matrix, array, arguments[1:])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, integer, integer, integer])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # To be read, to be kept near, and as data.
+        builder.call(hint, [builder.bitcast(entry, cgutils.voidptr_t), *map(integer, (0, 3, 1))])
+
+    return numba.void(matrix, numba.intp, numba.intp), generate
+
+
+@intrinsic
 def mirror_square(context: Any, matrix: Any, r: Any, c: Any) -> Any:
     """Write the transpose of the square at ``matrix[r, c]`` to ``matrix[c, r]``.
 

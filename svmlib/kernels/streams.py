@@ -6,10 +6,12 @@ import numpy as np
 
 from svmlib.arrays import Flags, Floats, Indices
 from svmlib.compiling import brief, compiled, inlined
-from svmlib.vectorising import unsigned
+from svmlib.vectorising import prefetch, unsigned
 
 #: Rows are read in runs of this many columns, and a run that nobody wants is skipped.
 RUN = 64
+#: The bytes of a cache line, and of a matrix so small that asking for its rows early only costs.
+LINE, NEAR = 64, 2**22
 #: Nanoseconds to stream one stored byte, and to pick out one stored entry.
 STREAM_COST, PICK_COST = 0.04, 2.0
 
@@ -33,12 +35,15 @@ def stream(
     matrix: Floats, rows: Indices, weights: Floats, runs: Indices | range, sums: Floats
 ) -> None:
     """Add the weighted ``rows`` to ``sums``, four at a time so that they are fetched together."""
-    last = len(rows) - 1
+    last, foreseen = len(rows) - 1, len(rows) if matrix.nbytes > NEAR else 0
     for r in range(0, len(rows), 4):  # past the end, the last row counts with a weight of zero
         s, t, u = min(r + 1, last), min(r + 2, last), min(r + 3, last)
         a, b, d, e = weights[r], weights[s] * (s > r), weights[t] * (t > s), weights[u] * (u > t)
         A, B, D, E = matrix[rows[r]], matrix[rows[s]], matrix[rows[t]], matrix[rows[u]]
         for first in runs:
+            for ahead in range(r + 4, min(r + 8, foreseen)):
+                for column in range(0, RUN, LINE // matrix.itemsize):
+                    prefetch(matrix, rows[ahead], first + column)
             for k in range(min(RUN, len(sums) - first)):
                 c = unsigned(first + k)
                 sums[c] += (a * A[c] + b * B[c]) + (d * D[c] + e * E[c])
