@@ -17,6 +17,7 @@ from svmlib.solvers.problem import DualProblem, fill
 from svmlib.solvers.route import solve
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
+from svmlib.vectorising import larger
 
 
 @dataclass
@@ -64,20 +65,30 @@ def unit_of(weights: Floats) -> float:
 
 
 def _signed_box(y: Floats, caps: Floats) -> tuple[Floats, Floats]:
-    return np.minimum(y * caps, 0), np.maximum(y * caps, 0)
+    bounds = y * caps
+    return np.minimum(bounds, 0), np.maximum(bounds, 0)
 
 
 def _stretched(seed: Start | None, caps: Floats) -> Start | None:
     """If most support vectors sat at their old bound, move them to the new one."""
-    if seed is None or not seed.beta.any() or math.isinf(caps[0]):
+    if seed is None or math.isinf(caps[0]):
         return seed
-    fullness = abs(seed.beta) / caps
-    fullest = fullness.max()
-    full = fullness >= fullest * (1 - 1e-14)
-    if fullest < 1 and 2 * np.count_nonzero(full) <= np.count_nonzero(seed.beta):
-        return seed
-    seed = seed.scaled(1 / fullest)
-    return seed._replace(beta=np.where(full, np.copysign(caps, seed.beta), seed.beta))
+    beta = np.empty(len(caps))
+    factor = _stretch(seed.beta, caps, beta)
+    return seed.scaled(factor)._replace(beta=beta) if factor else seed
+
+
+@brief
+def _stretch(beta: Floats, caps: Floats, stretched: Floats) -> float:
+    """Scale ``beta`` until its fullest boxes are full. Returns the factor, or 0 if it should not."""
+    fullest, full, support = 0.0, 0, 0
+    for k in range(len(beta)):
+        fullest = larger(fullest, abs(beta[k]) / caps[k])
+    for k in range(len(beta)):
+        fills = abs(beta[k]) / caps[k] >= fullest * (1 - 1e-14)
+        stretched[k] = math.copysign(caps[k], beta[k]) if fills else beta[k] * (1 / fullest)
+        full, support = full + fills, support + (beta[k] != 0)
+    return 1 / fullest if fullest >= 1 or (fullest and 2 * full > support) else 0.0
 
 
 def _machine(solution: Solution, restart: Start, intercept: float, cap: float) -> Machine:

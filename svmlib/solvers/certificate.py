@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from svmlib.arrays import Floats
-from svmlib.compiling import inlined
+from svmlib.compiling import brief, inlined
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.start import Start
 
@@ -85,15 +87,36 @@ class Solution:
 
 @inlined
 def shares(
-    linear: Any, gradient: Any, beta: Any, lower: Any, upper: Any, threshold: Any
-) -> tuple[Any, Any]:
-    """A feasible multiplier's share of the dual value and of the gap, or those of many.
+    linear: float, gradient: float, beta: float, lower: float, upper: float, threshold: float
+) -> tuple[float, float]:
+    """A feasible multiplier's share of the dual value and of the gap.
 
     The latter is its gradient's excess over its threshold, times its room to move that way.
     """
     excess = gradient - threshold
-    room = upper * (excess > 0) + lower * (excess <= 0) - beta
-    return beta * (linear + gradient) / 2, excess * room
+    return beta * (linear + gradient) / 2, excess * ((upper if excess > 0 else lower) - beta)
+
+
+def all_shares(linear: Floats, *others: Floats) -> Floats:
+    """The :func:`shares` of many multipliers, as two rows."""
+    both = np.empty((2, len(linear)))
+    _write_shares(linear, *others, both)
+    return both
+
+
+@brief
+def _write_shares(
+    linear: Floats,
+    gradient: Floats,
+    beta: Floats,
+    lower: Floats,
+    upper: Floats,
+    thresholds: Floats,
+    both: Floats,
+) -> None:
+    for k in range(len(beta)):
+        own = shares(linear[k], gradient[k], beta[k], lower[k], upper[k], thresholds[k])
+        both[0, k], both[1, k] = own
 
 
 def objectives(
@@ -102,9 +125,8 @@ def objectives(
     """The primal and the dual value of feasible multipliers, with the groups' ``offsets``."""
     if math.isfinite(problem.widest):
         box, thresholds = (problem.lower, problem.upper), offsets[problem.group]
-        duals, gaps = shares(problem.linear, gradient, beta, *box, thresholds)
-        dual = float(duals.sum())
-        return dual + float(gaps.sum()), dual
+        dual, gap = all_shares(problem.linear, gradient, beta, *box, thresholds).sum(1).tolist()
+        return dual + gap, dual
     # A hard margin allows no slack, so scale w and b until the worst point has a margin of 1.
     shortfalls = (gradient - offsets[0]) * problem.linear
     margin = 1 - float(shortfalls[problem.lower < problem.upper].max())

@@ -13,7 +13,7 @@ import numpy as np
 from svmlib import parallel
 from svmlib.arrays import EPSILON, Flags, Floats, Indices
 from svmlib.kernels.gram import Gram
-from svmlib.solvers.certificate import shares
+from svmlib.solvers.certificate import all_shares
 from svmlib.solvers.decomposition import bears_float32
 from svmlib.solvers.pair_loop import Blocks, Problems, Reports, most_steps, solve_pairs
 from svmlib.solvers.problem import DualProblem
@@ -197,6 +197,5 @@ class Pairs:
             found = survey(members, *arrays, group, offsets[m], urges, slack[own])
             reports.violations[p, m] = found[0]
         thresholds = offsets[np.arange(len(sizes)).repeat(sizes), group]
-        reports.duals[p], reports.gaps[p] = (
-            np.add.reduceat(each, bounds[:-1]) for each in shares(linear, *arrays, thresholds)
-        )
+        shares = all_shares(linear, *arrays, thresholds)
+        reports.duals[p], reports.gaps[p] = np.add.reduceat(shares, bounds[:-1], axis=1)

@@ -13,7 +13,7 @@ from typing import Any
 import joblib
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.utils.metaestimators import _safe_split
+from sklearn.utils import _safe_indexing
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
@@ -32,6 +32,11 @@ Task = tuple[int, int]
 
 def _cut(numbers: range, size: int) -> list[range]:
     return [numbers[first : first + size] for first in range(0, len(numbers), size)]
+
+
+def _rows(X: Any, rows: Indices) -> Any:
+    """scikit-learn's general way takes ten times as long on a small array."""
+    return X.take(rows, axis=0) if type(X) is np.ndarray else _safe_indexing(X, rows)
 
 
 @dataclass
@@ -127,7 +132,7 @@ class Folds:
         if gram is None:
             # Not by the number of threads, on which the scores must not depend.
             model.cache_size /= min(len(self.splits), parallel.cores())
-        X, y = _safe_split(model, self.X, None, test, train)[0], self.y[test]
+        X, y = self._held_out(train, test), self.y[test]
         weights, options = None, {}
         if self.weights is not None:
             weights = self.weights[train]
@@ -138,7 +143,7 @@ class Folds:
             if model.kernel == "precomputed":
                 samples, _ = model._check(self.samples[np.ix_(train, train)], None)
             else:
-                samples = self.samples[train]
+                samples = _rows(self.samples, train)
             weights = check_weights(weights, samples)
             path = list(model._drafts(samples, self.y[train], weights, self.Cs, fold))
             fitted = time.perf_counter()
@@ -159,6 +164,11 @@ class Folds:
         shares = {name: total / len(records) for name, total in seconds.items()}
         return [each | shares for each in records]
 
+    def _held_out(self, train: Indices, test: Indices) -> Any:
+        if self.models[0].kernel == "precomputed":
+            return self.X[np.ix_(test, train)]
+        return _rows(self.X, test)
+
     def _values(
         self, path: list[Draft], train: Indices, test: Indices, gram: SharedGram | None
     ) -> Sequence[Floats | None]:
@@ -174,4 +184,4 @@ class Folds:
             vectors = None if isinstance(kernel, str) else self.samples[support]
             expansion = Expansion(kernel, vectors, support, weights, intercepts, balanced=True)
             values = expansion(self.samples[test])
-        return np.hsplit(values, len(path))
+        return [values[:, k * machines : (k + 1) * machines] for k in range(len(path))]

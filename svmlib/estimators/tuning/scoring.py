@@ -13,7 +13,10 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 def _accuracy(model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
     """scikit-learn's own takes longer to check the labels again than a small fold takes to fit."""
-    return float(np.average(model.predict(X) == y, weights=sample_weight))
+    right = model.predict(X) == y
+    if sample_weight is None:
+        return np.count_nonzero(right) / len(y)
+    return float(np.average(right, weights=sample_weight))
 
 
 class Scoring:
