@@ -38,6 +38,8 @@ class Gram:
     nbytes: int = 0
     #: False if storing rows would not help: they are stored already, or :meth:`apply` needs none.
     cacheable: bool = True
+    #: Whether a square :meth:`block` evaluates only one half, and mirrors it.
+    mirrors: bool = False
 
     def tile(self, rows: Indices, columns: Indices) -> Floats:
         """A small block, as a new array, computed on the caller's thread."""

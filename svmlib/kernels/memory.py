@@ -24,7 +24,10 @@ class InMemory(View):
         self.matrix, self.dtype = matrix, matrix.dtype.type
         self.everyone, self.cost, self.cacheable = np.arange(len(matrix)), 0.5, False
         self.rounding = max(whole.block_rounding, float(np.finfo(self.dtype).eps))
-        parallel.share(self._write_band, range(0, len(matrix), WIDTH))
+        if whole.mirrors and whole.dtype == self.dtype:
+            whole.block(self.everyone, self.everyone, matrix)
+        else:
+            parallel.share(self._write_band, range(0, len(matrix), WIDTH))
 
     def _write_band(self, left: int) -> None:
         """Some columns from the diagonal down, and their mirror image."""

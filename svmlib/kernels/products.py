@@ -29,6 +29,7 @@ def _same(rows: Indices, columns: Indices) -> bool:
 class ProductGram(Gram):
     """Entries ``(scale * x·z + shift) ** degree``."""
 
+    mirrors = True
     centred = False
     norm_weight = 0.0
 

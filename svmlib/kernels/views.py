@@ -75,7 +75,7 @@ class Submatrix(View):
 
     def __init__(self, whole: Gram, points: Indices) -> None:
         super().__init__(whole)
-        self.points, self.shape = points, (len(points), len(points))
+        self.points, self.shape, self.mirrors = points, (len(points), len(points)), whole.mirrors
 
     def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
         return self.whole.block(self.points[rows], self.points[columns], out)

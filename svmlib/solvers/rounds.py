@@ -19,8 +19,8 @@ Arrays = tuple[Floats, Floats, Floats, Floats, Indices]
 REDUCTION = 0.15
 #: The same, if all who are left out are idle.
 KEEN_REDUCTION = 0.01
-#: SMO is brisk while a round takes under this many steps, and two more for each member.
-BRISK_STEPS = 1500
+#: SMO is brisk while a round takes under this many nanoseconds, and two steps for each member.
+BRISK_WORK = 6e5
 #: The nanoseconds of work after which Python gets to heed Ctrl-C.
 MOST_WORK = 2e8
 
@@ -60,7 +60,7 @@ def run_rounds(
             changes[c] = -beta[members[c]]
         block = np.empty((padded(size), padded(size)), np.float32)
         pending, goal = pending_rows(matrix, points, members), max(0.9 * tol, reduction * violation)
-        allowed = min(BRISK_STEPS + 2 * size, most_steps - steps)
+        allowed = min(int(BRISK_WORK / step_cost(block)) + 2 * size, most_steps - steps)
         taken = improve(block, pending, members, arrays, offsets, goal, allowed)
         for c in range(size):
             change = changes[c] + beta[members[c]]
