@@ -107,7 +107,7 @@ def solve_pairs(
                 travel = _update(K, beta, applied, outputs[: padded(n)], travel, room)
                 for k in range(n):
                     gradient[k] = linear[k] - outputs[k]
-                violation = _survey(everyone[:n], *arrays, offsets, urges, slack)[0]
+                violation = _survey(None, *arrays, offsets, urges, slack)[0]
                 if finds_margin and turn:  # a margin, once seen, may call for a finer tolerance
                     unit = min(1.0, (offsets[-1] - offsets[0]) / 2)
                 settled = turn > 0 and (violation <= tol * unit or unit <= 0)

@@ -46,7 +46,7 @@ def run_rounds(
         everyone[k] = k
     members, steps, work, travel, brisk = everyone[:0], 0, 0.0, 0.0, True
     while brisk and work < MOST_WORK:
-        violation, free, idle = _survey(everyone, *arrays, offsets, urges, slack)
+        violation, free, idle = _survey(None, *arrays, offsets, urges, slack)
         if violation <= tol:
             break
         size = min(least + free, most)

@@ -4,7 +4,7 @@ import numpy as np
 
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import brief, inlined
-from svmlib.vectorising import larger, unsigned
+from svmlib.vectorising import larger, plus, unsigned
 
 #: The urge of a multiplier that cannot move that way. It is finite, so that it can be multiplied.
 BLOCKED = -1e300
@@ -12,7 +12,7 @@ BLOCKED = -1e300
 
 @brief
 def survey(
-    active: Indices,
+    active: Indices | None,
     gradient: Floats,
     beta: Floats,
     lower: Floats,
@@ -27,15 +27,17 @@ def survey(
     Fills in each group's threshold ``offsets``. Row ``2 g`` of ``urges`` gets the gradients of
     those in group ``g`` that can rise, and the next row minus the gradients of those that can fall.
     ``slack`` says how far each is from joining a violation: above zero if it is idle.
+
+    ``None`` stands for all the multipliers, and lets the loops use the vector lanes.
     """
     violation, all_free = 0.0, 0
-    for k in range(len(active)):
+    for k in range(len(slack)):
         slack[k] = np.inf
     for g in range(len(offsets)):
         up, down = urges[2 * g], urges[2 * g + 1]
         top, bottom, total, free = BLOCKED, BLOCKED, 0.0, 0
-        for k in range(len(active)):
-            v = unsigned(active[k])
+        for k in range(len(slack)):
+            v = unsigned(k if active is None else active[k])
             rises = (beta[v] < upper[v]) & (group[v] == g)
             falls = (beta[v] > lower[v]) & (group[v] == g)
             up[k], down[k] = (
@@ -43,16 +45,16 @@ def survey(
                 BLOCKED * (not falls) - gradient[v],
             )
             top, bottom = larger(top, up[k]), larger(bottom, down[k])
-            total += gradient[v] * (rises & falls)
+            total = plus(total, gradient[v] * (rises & falls))
             free += rises & falls
         violation, all_free = max(violation, top + bottom), all_free + free
         top, bottom = (top if top > BLOCKED else -bottom), (-bottom if bottom > BLOCKED else top)
         # With none free, any threshold between the two ends is optimal.
         offsets[g] = total / free if free else (top + bottom) / 2
-        for k in range(len(active)):
-            slack[k] = min(slack[k], bottom - up[k], -top - down[k])
+        for k in range(len(slack)):
+            slack[k] = -larger(-slack[k], larger(up[k] - bottom, down[k] + top))
     idle = 0
-    for k in range(len(active)):
+    for k in range(len(slack)):
         idle += slack[k] > 0
     return violation, all_free, idle
 
