@@ -19,6 +19,9 @@ from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
 from svmlib.vectorising import larger
 
+#: If a class's full boxes could move an output by less than this, most of them end up full.
+CROWDED = 4
+
 
 @dataclass
 class Machine:
@@ -117,6 +120,15 @@ class Classification(Formulation):
     def pose_each(self, y: Floats, weights: Floats, bounds: Indices) -> DualProblem:
         return self.pose(y, weights)
 
+    def first_guess(self, y: Floats, weights: Floats, bounds: Indices, largest: float) -> Floats:
+        """Multipliers for :meth:`pose_each`, if no kernel value exceeds ``largest``.
+
+        At a low C most end at their bound, and SMO would take a step for every two.
+        """
+        sides = np.add.reduceat([weights * (y > 0), weights * (y < 0)], bounds[:-1], axis=1)
+        totals = sides.min(axis=0)
+        return self.C * _filled(y, weights, bounds, totals * (self.C * totals * largest < CROWDED))
+
     def fit(
         self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
@@ -127,6 +139,12 @@ class Classification(Formulation):
 
     def scale(self, offsets: Floats) -> tuple[Any, Any]:
         return 1.0, self.C
+
+
+def _filled(y: Floats, weights: Floats, bounds: Indices, totals: Floats) -> Floats:
+    """Signed amounts within the ``weights``, that give both labels of a problem its total."""
+    before = _weight_before(y, weights, bounds)
+    return y * fill(weights, totals.repeat(bounds[1:] - bounds[:-1]), before)
 
 
 @brief
@@ -152,9 +170,7 @@ class NuClassification(Formulation):
         return self.pose_each(y, weights, np.array([0, len(y)]))
 
     def pose_each(self, y: Floats, weights: Floats, bounds: Indices) -> DualProblem:
-        halves = self.nu / 2 * np.add.reduceat(weights, bounds[:-1])
-        before = _weight_before(y, weights, bounds)
-        start = y * fill(weights, halves.repeat(bounds[1:] - bounds[:-1]), before)
+        start = _filled(y, weights, bounds, self.nu / 2 * np.add.reduceat(weights, bounds[:-1]))
         group = (y < 0).astype(np.intp)
         box = _signed_box(y, weights)
         return DualProblem(np.zeros(len(y)), *box, start, group, groups=2, finds_margin=True)

@@ -114,7 +114,10 @@ class _Batch:
         banks: list[Bank] = []
         last: Solutions | None = None
         if self.panel.pairs and seeds is None:
-            problems = [each.pose_each(self.y, self.weights, self.bounds) for each in formulations]
+            pairs = self.y, self.weights, self.bounds
+            problems = [each.pose_each(*pairs) for each in formulations]
+            if len(formulations) > 1 and isinstance(lowest := formulations[0], Classification):
+                problems[0].start = lowest.first_guess(*pairs, self.panel.pairs.largest)
             for last in self._together(problems, self.panel.settings):
                 banks.append(self._completed(formulations[len(banks)], last))
         if rest := formulations[len(banks) :]:

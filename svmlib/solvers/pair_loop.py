@@ -110,7 +110,7 @@ def solve_pairs(
                 violation = _survey(None, *arrays, offsets, urges, slack)[0]
                 if finds_margin and turn:  # a margin, once seen, may call for a finer tolerance
                     unit = min(1.0, (offsets[-1] - offsets[0]) / 2)
-                settled = turn > 0 and (violation <= tol * unit or unit <= 0)
+                settled = (turn > 0 or not finds_margin) and (violation <= tol * unit or unit <= 0)
                 if settled or steps >= most_steps(n) or turn == TURNS - 1:
                     break
                 aim, allowed = 0.9 * tol * unit, most_steps(n) - steps

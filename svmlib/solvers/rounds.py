@@ -107,7 +107,8 @@ def improve(
     gradient, beta, lower, upper, group = arrays
     size = padded(len(members))
     local, sides = np.empty(size, block.dtype), np.empty(size, np.intp)
-    moving, low, high = np.empty(size), np.empty(size), np.empty(size)
+    box = np.empty((3, size))
+    moving, low, high = box[0], box[1], box[2]
     for c in range(size):
         k = members[min(c, len(members) - 1)]
         local[c] = gradient[k] - offsets[group[k]]  # only differences count: give them the digits

@@ -35,7 +35,7 @@ class ByClass:
     def __init__(
         self, coefficients: Floats, rows: Indices, bounds: Indices, codes: Indices
     ) -> None:
-        self._coefficients, self._starts = coefficients, bounds[:-1]
+        self._drafts, self._starts = coefficients, bounds[:-1]
         self.machines = len(coefficients) * (len(bounds) - 1)
         firsts = np.arange(0, self.machines, len(bounds) - 1)[:, None]
         owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
@@ -50,19 +50,25 @@ class ByClass:
                 support.append(rows[places[:size]][used])
         self.support = np.concatenate(support)
 
-    def largest_sum(self, term: Callable[[Floats], Floats]) -> float:
-        """Of all the machines, the largest sum of a ``term`` of each weight."""
-        return max(np.add.reduceat(term(row), self._starts).max() for row in self._coefficients)
+    def largest_sums(self, term: Callable[[Floats], Floats]) -> Floats:
+        """For each draft, the largest sum over one machine of a ``term`` of each weight."""
+        return np.array([np.add.reduceat(term(row), self._starts).max() for row in self._drafts])
 
     def __matmul__(self, matrix: Floats) -> Floats:
-        return self.times(matrix.__getitem__, np.zeros((self.machines, matrix.shape[1])), float)
+        return self.times(matrix.__getitem__, np.zeros((self.machines, matrix.shape[1])))
 
-    def times(self, rows_of: Callable[[slice], Floats], sums: Floats, real: type) -> Floats:
-        """Add to ``sums`` the product with a matrix, taken a class's rows at a time in ``real``."""
+    def times(self, rows_of: Callable[[slice], Floats], sums: Floats, rough: int = 0) -> Floats:
+        """Add to ``sums`` the product with a matrix, taken a class's rows at a time.
+
+        The first ``rough`` drafts may work in float32.
+        """
         first = 0
         for machines, block in self.blocks:
-            entries = rows_of(slice(first, first + block.shape[1])).astype(real, copy=False)
-            _add_rows(sums, machines, block.astype(real, copy=False) @ entries)
+            entries = rows_of(slice(first, first + block.shape[1]))
+            cut = len(block) // len(self._drafts) * rough
+            for some, real in (slice(cut), np.float32), (slice(cut, None), np.float64):
+                if len(weights := block[some].astype(real, copy=False)):
+                    _add_rows(sums, machines[some], weights @ entries.astype(real, copy=False))
             first += block.shape[1]
         return sums
 

@@ -60,11 +60,11 @@ class SharedGram:
         support, columns = self.points[support], self.points[rows]
         outputs = intercepts[:, None].repeat(len(rows), axis=1)
         if isinstance(weights, ByClass):
-            gram = self._within(tol, weights.largest_sum(np.square))
+            gram = self._within(tol, weights.largest_sums(np.square).max())
             # A class's weights have one sign, so their sum can be too large for float32.
-            largest = self.largest * weights.largest_sum(np.abs)
-            real = gram.dtype if 8 * FLOAT32_EPSILON * largest <= tol else np.float64
-            weights.times(lambda part: gram.block(support[part], columns), outputs, real)
+            errors = FLOAT32_EPSILON * self.largest * weights.largest_sums(np.abs)
+            rough = np.logical_and.accumulate(8 * errors <= tol).sum() * (gram is not self.gram)
+            weights.times(lambda part: gram.block(support[part], columns), outputs, rough)
         else:
             for m, own in enumerate(weights):
                 gram, used = self._within(tol, own @ own), own.nonzero()[0]
