@@ -18,9 +18,9 @@ from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense
 from svmlib.estimators.bank import Bank
 from svmlib.estimators.base import whole_or_nothing
 from svmlib.estimators.calibration import LEAST_PROBABILITY, count_copies, deal
-from svmlib.estimators.draft import Draft
+from svmlib.estimators.draft import Draft, Fold, once
 from svmlib.estimators.inputs import CLASS_WEIGHT, check_labels
-from svmlib.estimators.kernel_machine import Fold, KernelMachine
+from svmlib.estimators.kernel_machine import KernelMachine
 from svmlib.estimators.multiclass import Scheme, scheme_for
 from svmlib.estimators.panel import Panel
 from svmlib.estimators.progress import progress
@@ -78,7 +78,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         Cs: Sequence[float] | None = None,
         fold: Fold | None = None,
     ) -> Iterator[Draft]:
-        classes, codes, factors = check_labels(y, row_weights, self.class_weight)
+        classes, codes, factors = once(fold, check_labels, y, row_weights, self.class_weight)
         models = self._variants(Cs)
         formulations = [model._formulation() for model in models]
         scheme = self._scheme(len(classes), self.multi_class)
@@ -147,7 +147,8 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
 
     @property
     def _fitted_scheme(self) -> Scheme:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)  # raises; its look at the tags is too slow for every call
         return scheme_for(len(self.classes_), self.multi_class_ == "ovr")
 
     def _weights(self) -> Any:

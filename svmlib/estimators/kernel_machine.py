@@ -15,7 +15,7 @@ from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense
 from svmlib.estimators.base import POSITIVE, Estimator
 from svmlib.estimators.continuation import follow
-from svmlib.estimators.draft import Draft
+from svmlib.estimators.draft import Draft, Fold, once
 from svmlib.estimators.expansion import Expansion, normals, remembered, widened
 from svmlib.estimators.formulations import Formulation, Machine
 from svmlib.estimators.inputs import (
@@ -33,9 +33,6 @@ from svmlib.solvers.cache import cached
 from svmlib.solvers.certificate import Certificate
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
-
-#: Makes a fit one fold of a search. It gives the points' Gram matrix, if the search has stored one.
-Fold = Callable[[TrainingSet], Gram | None]
 
 
 class KernelMachine(Estimator):
@@ -81,9 +78,10 @@ class KernelMachine(Estimator):
         self, X: Samples, y: Floats, weights: Floats, fold: Fold | None = None
     ) -> tuple[TrainingSet, Any, Gram]:
         """The distinct points, the kernel with its γ settled, and their Gram matrix."""
-        data = TrainingSet(X, y, weights, vectors=X.ndim == 2 and self.kernel != "precomputed")
+        vectors = X.ndim == 2 and self.kernel != "precomputed"
+        data = once(fold, TrainingSet, X, y, weights, vectors)
         kernel = resolve_kernel(self, data.rows, data.weights)
-        lent = fold(data) if fold else None
+        lent = fold.lend(data) if fold else None
         return data, kernel, lent or data.gram(kernel, self._formulation().balanced)
 
     def _variants(self, Cs: Sequence[float] | None) -> list[Self]:

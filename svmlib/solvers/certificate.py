@@ -97,22 +97,22 @@ def shares(
     return beta * (linear + gradient) / 2, excess * ((upper if excess > 0 else lower) - beta)
 
 
-def all_shares(linear: Floats, *others: Floats) -> Floats:
+def all_shares(*arrays: Floats) -> Floats:
     """The :func:`shares` of many multipliers, as two rows."""
-    both = np.empty((2, len(linear)))
-    _write_shares(linear, *others, both)
+    both = np.empty((2, len(arrays[0])))
+    _write_shares(both, *arrays)
     return both
 
 
 @brief
 def _write_shares(
+    both: Floats,
     linear: Floats,
     gradient: Floats,
     beta: Floats,
     lower: Floats,
     upper: Floats,
     thresholds: Floats,
-    both: Floats,
 ) -> None:
     for k in range(len(beta)):
         own = shares(linear[k], gradient[k], beta[k], lower[k], upper[k], thresholds[k])

@@ -171,7 +171,7 @@ class Pairs:
 
         if self.rough is not self.gram:
             excused = trial & within_noise_of(self.rough, 2)
-            for p in (~excused.all(axis=1)).nonzero()[0].tolist():
+            for p in np.flatnonzero(~excused.all(axis=1)).tolist():
                 self._refresh(batch, posed, reports, p, ~excused[p], doubts[p])
         points = posed.beta, posed.linear - gradient
         figures = duals + gaps, duals, violations, steps, within_noise_of(self.gram, 1)

@@ -130,7 +130,7 @@ def smo(
     while rested < groups and steps < most_steps:
         i, j, violation = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
         if violation > tol:
-            i, j = unsigned(i), unsigned(j)
+            i, j = unsigned(i), unsigned(j)  # type: ignore[assignment]
             if pending is not None:
                 if fetch(K, pending, i):
                     continue  # j was chosen without row i
@@ -138,6 +138,7 @@ def smo(
             _step_pair(K, gradient, beta, lower, upper, i, j)
             for k in (i, j):
                 rises, falls = beta[k] < upper[k], beta[k] > lower[k]
+                # The next selection would have to wait for a flag that has just been written.
                 if (rises != can_rise[g, k]) | (falls != can_fall[g, k]):
                     can_rise[g, k], can_fall[g, k] = rises, falls
             steps, rested = steps + 1, 0

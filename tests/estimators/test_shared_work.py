@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV
 import svmlib
 from benchmarks.audit import audit
 from svmlib.kernels import products
+from svmlib.kernels.tiles import WIDTH
 from tests.oracle import simulate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -63,12 +64,18 @@ def test_outputs_carried_along_a_path_stay_true(kind, Cs):
         assert model.certificate_.dual == pytest.approx(judged.dual, rel=1e-8)
 
 
+def entries_swept(rows, targets, columns, first, last, square, *rest):
+    """A square is evaluated from the diagonal down, a band of columns at a time."""
+    bands = range(first, last, WIDTH)
+    return sum((len(rows) - left * square) * min(WIDTH, last - left) for left in bands)
+
+
 def test_a_small_step_along_a_path_evaluates_little(monkeypatch):
     X, y = simulate("SVC", n=3000, d=6)
     entries, sweep = [], products.sweep
 
     def counted(*arguments):
-        entries.append(len(arguments[0]) * (arguments[4] - arguments[3]))
+        entries.append(entries_swept(*arguments))
         sweep(*arguments)
 
     monkeypatch.setattr(products, "sweep", counted)
@@ -129,12 +136,13 @@ def test_pairs_along_a_path_in_a_search_are_within_tol(weighted):
 
 
 def swept_along_a_small_folds_path(monkeypatch, **options):
-    """The rows, the columns and the first column of each request for entries."""
+    """The rows, the columns and the first column of each request, and the entries that it took."""
     X, y = classes(900, 40, 2, noise=1)
     sizes, sweep = [], products.sweep
 
     def counted(*arguments):
-        sizes.append((len(arguments[0]), len(arguments[2]), arguments[3]))
+        request = len(arguments[0]), len(arguments[2]), arguments[3]
+        sizes.append((request, entries_swept(*arguments)))
         sweep(*arguments)
 
     monkeypatch.setattr(products, "sweep", counted)
@@ -145,12 +153,12 @@ def swept_along_a_small_folds_path(monkeypatch, **options):
 
 def test_a_small_folds_block_is_evaluated_once_for_every_C(monkeypatch):
     sizes = swept_along_a_small_folds_path(monkeypatch, kernel="linear")
-    assert sizes.count((800, 800, 0)) == 1
+    assert [request for request, _ in sizes].count((800, 800, 0)) == 1
 
 
 def test_a_small_fold_evaluates_nothing_beyond_the_stored_matrix(monkeypatch):
     sizes = swept_along_a_small_folds_path(monkeypatch, gammas=[0.02])
-    entries = sum(rows * columns for rows, columns, first in sizes if first == 0)
+    entries = sum(count for _, count in sizes)
     assert 900**2 / 2 < entries < 900**2
 
 
@@ -253,7 +261,7 @@ def test_folds_that_finish_in_float64_read_the_stored_matrix(monkeypatch, case):
     entries, sweep = [], products.sweep
 
     def counted(*arguments):
-        entries.append(len(arguments[0]) * (arguments[4] - arguments[3]))
+        entries.append(entries_swept(*arguments))
         sweep(*arguments)
 
     monkeypatch.setattr(products, "sweep", counted)

@@ -7,17 +7,18 @@ import math
 import time
 from collections import ChainMap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import joblib
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils import _safe_indexing
+from sklearn.utils.metaestimators import _safe_split
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
-from svmlib.estimators.draft import Draft
+from svmlib.estimators.draft import Draft, Fold, once
 from svmlib.estimators.expansion import MOST_HELD, Expansion
 from svmlib.estimators.inputs import check_labels, check_weights
 from svmlib.estimators.progress import Progress
@@ -58,6 +59,8 @@ class Folds:
     #: Whether the scorer asks only for answers on the held-out rows, so that a draft will do.
     scorer_is_standard: bool
     bar: Progress
+    #: Each split's :attr:`Fold.known`.
+    _known: dict[int, dict[Any, Any]] = field(default_factory=dict)
 
     def records(self) -> dict[Task, list[Record]]:
         """For each model and split, one record for each C."""
@@ -137,13 +140,13 @@ class Folds:
         if self.weights is not None:
             weights = self.weights[train]
             options = {"sample_weight": self.weights[test]} if self.scores_are_weighted else {}
-        fold = functools.partial(gram.lend, train) if gram else lambda data: None
+        fold = self._as_fold(s, gram)
         records = []
         try:
             if model.kernel == "precomputed":
                 samples, _ = model._check(self.samples[np.ix_(train, train)], None)
             else:
-                samples = _rows(self.samples, train)
+                samples = once(fold, _rows, self.samples, train)
             weights = check_weights(weights, samples)
             path = list(model._drafts(samples, self.y[train], weights, self.Cs, fold))
             fitted = time.perf_counter()
@@ -164,9 +167,17 @@ class Folds:
         shares = {name: total / len(records) for name, total in seconds.items()}
         return [each | shares for each in records]
 
+    def _as_fold(self, s: int, gram: SharedGram | None) -> Fold:
+        if gram is None:
+            return Fold(lambda data: None, {})
+        # What is known of a split holds its samples twice, and a dozen numbers for each.
+        size = len(self.splits) * (24 * self.samples.size + 100 * len(self.codes))
+        known = self._known.setdefault(s, {}) if size < gram.matrix.nbytes + 2**24 else {}
+        return Fold(functools.partial(gram.lend, self.splits[s][0]), known)
+
     def _held_out(self, train: Indices, test: Indices) -> Any:
         if self.models[0].kernel == "precomputed":
-            return self.X[np.ix_(test, train)]
+            return _safe_split(self.models[0], self.X, None, test, train)[0]
         return _rows(self.X, test)
 
     def _values(

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 
@@ -17,6 +18,14 @@ def _accuracy(model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
     if sample_weight is None:
         return np.count_nonzero(right) / len(y)
     return float(np.average(right, weights=sample_weight))
+
+
+def _r2(model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """The same goes for this one. Weights, and targets that do not vary, are left to it."""
+    predicted, spread = model.predict(X), ((y - y.mean()) ** 2).sum()
+    if sample_weight is not None or not 0 < spread < np.inf:
+        return float(r2_score(y, predicted, sample_weight=sample_weight))
+    return float(1 - ((y - predicted) ** 2).sum() / spread)
 
 
 class Scoring:
@@ -33,8 +42,8 @@ class Scoring:
 
     @property
     def for_folds(self) -> Callable[..., Any]:
-        plain = self.search.scoring in (None, "accuracy") and is_classifier(self.search.estimator)
-        return _accuracy if plain else self.scorer
+        name, own = ("accuracy", _accuracy) if is_classifier(self.search.estimator) else ("r2", _r2)
+        return own if self.search.scoring in (None, name) else self.scorer
 
     @property
     def is_standard(self) -> bool:
