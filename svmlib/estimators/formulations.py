@@ -13,7 +13,7 @@ from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import Repeated
 from svmlib.solvers.cache import cached
 from svmlib.solvers.certificate import Certificate, Solution, rescaled
-from svmlib.solvers.problem import DualProblem, fill
+from svmlib.solvers.problem import DualProblem, fill, portion
 from svmlib.solvers.route import solve
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
@@ -125,8 +125,9 @@ class Classification(Formulation):
 
         At a low C most end at their bound, and SMO would take a step for every two.
         """
-        sides = np.add.reduceat([weights * (y > 0), weights * (y < 0)], bounds[:-1], axis=1)
-        totals = sides.min(axis=0)
+        totals = np.minimum(
+            *(np.add.reduceat(weights * side, bounds[:-1]) for side in (y > 0, y < 0))
+        )
         return self.C * _filled(y, weights, bounds, totals * (self.C * totals * largest < CROWDED))
 
     def fit(
@@ -141,23 +142,17 @@ class Classification(Formulation):
         return 1.0, self.C
 
 
-def _filled(y: Floats, weights: Floats, bounds: Indices, totals: Floats) -> Floats:
-    """Signed amounts within the ``weights``, that give both labels of a problem its total."""
-    before = _weight_before(y, weights, bounds)
-    return y * fill(weights, totals.repeat(bounds[1:] - bounds[:-1]), before)
-
-
 @brief
-def _weight_before(y: Floats, weights: Floats, bounds: Indices) -> Floats:
-    """For each point, the weight of the earlier ones that have its label and its problem."""
-    before = np.empty(len(y))
-    for m in range(len(bounds) - 1):
+def _filled(y: Floats, weights: Floats, bounds: Indices, totals: Floats) -> Floats:
+    """Signed amounts within the ``weights``, that give both labels of each problem its total."""
+    amounts = np.empty(len(y))
+    for m in range(len(totals)):
         positive = negative = 0.0
         for k in range(bounds[m], bounds[m + 1]):
-            before[k] = positive if y[k] > 0 else negative
+            amounts[k] = y[k] * portion(weights[k], totals[m], positive if y[k] > 0 else negative)
             positive += weights[k] * (y[k] > 0)
             negative += weights[k] * (y[k] < 0)
-    return before
+    return amounts
 
 
 @dataclass

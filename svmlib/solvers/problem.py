@@ -1,10 +1,12 @@
 """The one quadratic programme under every kernel machine."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from svmlib.arrays import Flags, Floats, Indices
+from svmlib.compiling import inlined
 
 
 @dataclass
@@ -56,11 +58,13 @@ class DualProblem:
         return float((difference[member] if self.groups > 1 else difference).sum())
 
 
-def fill(caps: Floats, total: Floats | float, before: Floats | None = None) -> Floats:
-    """Amounts within ``caps`` that sum to ``total``, filling each cap before the next.
+def fill(caps: Floats, total: float) -> Floats:
+    """Amounts within the finite ``caps`` that sum to ``total``, filling each before the next."""
+    return portion(caps, total, caps.cumsum() - caps)  # type: ignore[no-any-return]
 
-    To fill several runs at once, give each cap its run's total, and the sum of those ``before`` it.
-    """
-    left = total - (caps.cumsum() - caps if before is None else before)
-    crumb = 1e-14 * total
-    return np.where(left >= caps - crumb, caps, np.where(left > crumb, left, 0))
+
+@inlined
+def portion(cap: Any, total: float, before: Any) -> Any:
+    """What a ``cap``, or each of many, takes of ``total`` after those ``before`` it."""
+    left, crumb = total - before, 1e-14 * total
+    return cap * (left >= cap - crumb) + left * ((crumb < left) & (left < cap - crumb))
