@@ -123,9 +123,10 @@ def smo(
         if pending is not None and len(pending.missing):
             K[k, k] = pending.matrix[pending.points[k], pending.points[k]]
         diagonal[k] = K[k, k]
-        for g in range(groups):  # a group's turn finds all other multipliers unable to move
-            can_rise[g, k] = group[k] == g and beta[k] < upper[k]
-            can_fall[g, k] = group[k] == g and beta[k] > lower[k]
+    for g in range(groups):  # a group's turn finds all other multipliers unable to move
+        for k in range(n):
+            can_rise[g, k] = (group[k] == g) & (beta[k] < upper[k])
+            can_fall[g, k] = (group[k] == g) & (beta[k] > lower[k])
     steps = g = rested = 0
     while rested < groups and steps < most_steps:
         i, j, violation = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
