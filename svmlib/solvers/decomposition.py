@@ -53,6 +53,8 @@ class Decomposition:
             state.inherit(start)
             beta = problem.feasible(start.beta)
         K = self._block(self.gram, everyone) if self.n <= SMALL else None
+        if self._takes_whole() and start is None and not self.rough.held:
+            self._block(self.rough, everyone)  # before any cached rows, which forgo its symmetry
         state.move(self.rough, everyone, beta, K)
         # A borrowed start's gradient is at first a poor guide to who will stay at a bound.
         self.shrinks_below = math.inf if start is None else REDUCTION * state.violation
@@ -129,13 +131,15 @@ class Decomposition:
         worthwhile = len(state.active) > SMALL and not in_hand
         return self.settings.shrinking and worthwhile and state.violation <= self.shrinks_below
 
+    def _takes_whole(self) -> bool:
+        """The dearer its entries, the larger the matrix that is best evaluated once and whole."""
+        most = min(450 * self.gram.cost, LARGEST_WHOLE, self.largest_block)
+        return self.rough is not self.gram and self.n <= most
+
     def _block_size(self) -> int:
         """Room for the free multipliers, which must move together, and for new violators."""
         active = len(self.state.active)
-        wanted = padded(self.least_block + self.state.free)
-        # The dearer its entries, the larger the matrix that is best evaluated once and whole.
-        if self.rough is not self.gram and self.n <= min(450 * self.gram.cost, LARGEST_WHOLE):
-            wanted = self.n
+        wanted = self.n if self._takes_whole() else padded(self.least_block + self.state.free)
         return min(active if 2 * active <= 3 * wanted else wanted, self.largest_block)
 
     def _block(self, gram: Gram, members: Indices) -> Floats:
