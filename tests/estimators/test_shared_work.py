@@ -1,5 +1,7 @@
 """Fits that take short cuts together must each pass the audit that a lone fit would."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import sklearn.svm
@@ -11,6 +13,7 @@ from sklearn.model_selection import GridSearchCV
 
 import svmlib
 from benchmarks.audit import audit
+from svmlib.estimators import training_set
 from svmlib.kernels import products
 from svmlib.kernels.tiles import WIDTH
 from tests.oracle import simulate
@@ -267,3 +270,55 @@ def test_folds_that_finish_in_float64_read_the_stored_matrix(monkeypatch, case):
     monkeypatch.setattr(products, "sweep", counted)
     search.set_params(**options.get(case, {})).fit(X, y)
     assert sum(entries) < len(np.unique(X, axis=0)) ** 2
+
+
+@pytest.mark.parametrize("lowest", [1e-9, 1e-3, 0.02])
+@pytest.mark.parametrize("weighting", ["none", "uneven", "extreme"])
+def test_pairs_that_start_from_full_boxes_are_feasible_and_optimal(weighting, lowest):
+    X, y = classes(700, 8, 7)
+    spread = {"none": 0, "uneven": 0.5, "extreme": 4}[weighting]
+    weights = 10 ** -(spread * (np.random.default_rng(0).random(700) + y / 3))
+    for model in svmlib.regularisation_path(svmlib.SVC(), X, y, [lowest, 0.1, 5], weights):
+        judged = audit(model, X, y, weights)
+        assert judged.violation <= model.tol and judged.infeasibility < 1e-12
+
+
+def test_a_path_takes_in_each_support_vector_of_its_lowest_C_about_once(monkeypatch):
+    X, y = classes(3000, 2, 2, noise=0.05)
+    entries, sweep = [], products.sweep
+
+    def counted(*arguments):
+        entries.append(entries_swept(*arguments))
+        sweep(*arguments)
+
+    monkeypatch.setattr(products, "sweep", counted)
+    model = svmlib.SVC(cache_size=0.1)
+    path = svmlib.regularisation_path(model, X, y, [0.003, 10])
+    assert len(path[0].support_) > 10 * len(path[1].support_)
+    together, entries[:] = sum(entries), []
+    svmlib.SVC(C=0.003, cache_size=0.1).fit(X, y)
+    assert together < 1.3 * sum(entries)
+
+
+@pytest.mark.parametrize("search", [svmlib.SVCCV, svmlib.SVRCV])
+def test_each_split_is_prepared_once_for_every_gamma(monkeypatch, search):
+    X, y = classes(300, 3, 2)
+    sizes, merge = [], training_set._merge
+
+    def counted(rows, keys, *rest):
+        sizes.append(len(keys))
+        return merge(rows, keys, *rest)
+
+    monkeypatch.setattr(training_set, "_merge", counted)
+    search(gammas=[0.1, 1, 3], cv=3, n_jobs=1).fit(X, y)
+    assert sizes.count(200) == 3
+
+
+def test_a_spare_matrix_makes_room_for_one_of_another_precision():
+    X, y = classes(2500, 3, 2)  # 24 MB in float32, which the second gamma does not suit
+    search = svmlib.SVCCV(Cs=[0.1], gammas=[1, 1e-10], cache_size=25, n_jobs=1).fit(X, y)
+    tracemalloc.start()
+    search.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
+    assert 47 < peak < 60

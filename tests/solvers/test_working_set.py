@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from svmlib.solvers.working_set import BLOCKED, select_working_set
+from svmlib.solvers.working_set import BLOCKED, select_working_set, survey
 
 N = 1000
 SPREADS = {
@@ -30,3 +30,22 @@ def test_each_end_gets_its_strongest(spread, size, movable):
         found = np.sort(strengths[np.intersect1d(chosen, own)])[::-1]
         sure = places - size // 16  # the last eighth may go to others nearly as strong
         assert found[: max(sure, 0)].tolist() == sorted(strengths[own])[::-1][: max(sure, 0)]
+
+
+@pytest.mark.parametrize("groups", [1, 2])
+@pytest.mark.parametrize("active", [None, np.arange(N)], ids=["everyone", "a list"])
+def test_a_survey_reads_the_conditions_as_they_are_defined(active, groups):
+    random = np.random.default_rng(0)
+    beta, group = random.integers(3, size=N) / 2, random.integers(groups, size=N)
+    gradient = (2 * beta - 1) * random.random(N) + 0.05 * random.normal(size=N) + 3 * group
+    offsets, urges, slack = np.empty(groups), np.empty((2 * groups, N)), np.empty(N)
+    found = survey(active, gradient, beta, np.zeros(N), np.ones(N), group, offsets, urges, slack)
+    violations, idle = [], np.zeros(N, bool)
+    for g in range(groups):
+        own = group == g
+        top, bottom = gradient[own & (beta < 1)].max(), gradient[own & (beta > 0)].min()
+        violations.append(top - bottom)
+        idle |= own & ((beta == 0) & (gradient < bottom) | (beta == 1) & (gradient > top))
+        assert offsets[g] == pytest.approx(gradient[own & (beta == 0.5)].mean())
+    assert found == (max(violations), np.count_nonzero(beta == 0.5), idle.sum())
+    assert 0 < idle.sum() < N and ((slack > 0) == idle).all()

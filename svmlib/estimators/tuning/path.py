@@ -13,7 +13,7 @@ from svmlib.estimators.svr import SVR
 def regularisation_path(
     model: SVC | SVR, X: Any, y: Any, Cs: Any, sample_weight: Any = None
 ) -> list[Any]:
-    r"""Fit ``model`` at every C, each fit starting from the last and reusing its kernel values.
+    r"""Fit ``model`` at every C, each fit starting from a neighbour and sharing kernel values.
 
     Once no multiplier is at its bound :math:`\alpha_i = C`, the path has ended, and higher values
     cost nothing.

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn import svm
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import make_scorer, r2_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit
 from sklearn.pipeline import make_pipeline
@@ -313,3 +314,15 @@ def test_bad_input_names_its_cause(parameters, message):
     with pytest.raises(ValueError, match=message):
         search.fit(*blobs())
     assert not hasattr(search, "n_features_in_")
+
+
+@pytest.mark.filterwarnings("ignore:R.2 score is not well-defined", "ignore:One or more of the")
+@pytest.mark.parametrize("fold", ["ordinary", "one row", "constant", "constant but for rounding"])
+def test_the_default_score_of_a_regression_is_scikit_learns(fold):
+    X, y = make_friedman1(60, random_state=0)
+    y[50:] = {"constant": 2.0, "constant but for rounding": 0.3}.get(fold, y[50:])
+    cv = [(np.arange(50), np.arange(50, 51 if fold == "one row" else 60))]
+    search = SVRCV(Cs=[1, 10], gammas=[0.3], cv=cv, refit=lambda results: 0)
+    ours = search.fit(X, y).cv_results_["mean_test_score"]
+    theirs = search.set_params(scoring=make_scorer(r2_score)).fit(X, y).cv_results_
+    assert_allclose(ours, theirs["mean_test_score"], rtol=1e-12)
