@@ -8,16 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import brief
+from svmlib.estimators.starts import filled, joined, split, stretched
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import Repeated
 from svmlib.solvers.cache import cached
 from svmlib.solvers.certificate import Certificate, Solution, rescaled
-from svmlib.solvers.problem import DualProblem, fill, portion
+from svmlib.solvers.problem import DualProblem, fill
 from svmlib.solvers.route import solve
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
-from svmlib.vectorising import larger
 
 #: If a class's full boxes could move an output by less than this, most of them end up full.
 CROWDED = 4
@@ -72,28 +71,6 @@ def _signed_box(y: Floats, caps: Floats) -> tuple[Floats, Floats]:
     return np.minimum(bounds, zeros), np.maximum(bounds, zeros)
 
 
-def _stretched(seed: Start | None, caps: Floats) -> Start | None:
-    """If most support vectors sat at their old bound, move them to the new one."""
-    if seed is None or math.isinf(caps[0]):
-        return seed
-    beta = np.empty(len(caps))
-    factor = _stretch(seed.beta, caps, beta)
-    return seed.scaled(factor)._replace(beta=beta) if factor else seed
-
-
-@brief
-def _stretch(beta: Floats, caps: Floats, stretched: Floats) -> float:
-    """Scale ``beta`` until its fullest boxes are full. Returns the factor, or 0 to leave it."""
-    fullest, full, support = 0.0, 0, 0
-    for k in range(len(beta)):
-        fullest = larger(fullest, abs(beta[k]) / caps[k])
-    for k in range(len(beta)):
-        fills = abs(beta[k]) / caps[k] >= fullest * (1 - 1e-14)
-        stretched[k] = math.copysign(caps[k], beta[k]) if fills else beta[k] * (1 / fullest)
-        full, support = full + fills, support + (beta[k] != 0)
-    return 1 / fullest if fullest >= 1 or (fullest and 2 * full > support) else 0.0
-
-
 def _machine(solution: Solution, restart: Start, intercept: float, cap: float) -> Machine:
     return Machine(restart, float(intercept), cap, solution.certificate, solution.steps)
 
@@ -128,31 +105,18 @@ class Classification(Formulation):
         totals = np.minimum(
             *(np.add.reduceat(weights * side, bounds[:-1]) for side in (y > 0, y < 0))
         )
-        return self.C * _filled(y, weights, bounds, totals * (self.C * totals * largest < CROWDED))
+        return self.C * filled(y, weights, bounds, totals * (self.C * totals * largest < CROWDED))
 
     def fit(
         self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
-        solution = solve(self.pose(y, weights), gram, settings, _stretched(seed, self.C * weights))
+        solution = solve(self.pose(y, weights), gram, settings, stretched(seed, self.C * weights))
         if math.isinf(self.C) and solution.out_of_precision:
             raise ValueError(f"C=inf asks for a hard margin, but {_obstacle(gram, solution)}.")
         return _machine(solution, solution.restart, solution.offsets[0], self.C)
 
     def scale(self, offsets: Floats) -> tuple[Any, Any]:
         return 1.0, self.C
-
-
-@brief
-def _filled(y: Floats, weights: Floats, bounds: Indices, totals: Floats) -> Floats:
-    """Signed amounts within the ``weights``, that give both labels of each problem its total."""
-    amounts = np.empty(len(y))
-    for m in range(len(totals)):
-        positive = negative = 0.0
-        for k in range(bounds[m], bounds[m + 1]):
-            amounts[k] = y[k] * portion(weights[k], totals[m], positive if y[k] > 0 else negative)
-            positive += weights[k] * (y[k] > 0)
-            negative += weights[k] * (y[k] < 0)
-    return amounts
 
 
 @dataclass
@@ -165,7 +129,7 @@ class NuClassification(Formulation):
         return self.pose_each(y, weights, np.array([0, len(y)]))
 
     def pose_each(self, y: Floats, weights: Floats, bounds: Indices) -> DualProblem:
-        start = _filled(y, weights, bounds, self.nu / 2 * np.add.reduceat(weights, bounds[:-1]))
+        start = filled(y, weights, bounds, self.nu / 2 * np.add.reduceat(weights, bounds[:-1]))
         group = (y < 0).astype(np.intp)
         box = _signed_box(y, weights)
         return DualProblem(np.zeros(len(y)), *box, start, group, groups=2, finds_margin=True)
@@ -174,7 +138,7 @@ class NuClassification(Formulation):
         self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
         if seed is not None and seed.beta.any():
-            seed = _stretched(seed.scaled(self.nu * weights.sum() / abs(seed.beta).sum()), weights)
+            seed = stretched(seed.scaled(self.nu * weights.sum() / abs(seed.beta).sum()), weights)
         solution = solve(self.pose(y, weights), gram, settings, seed)
         cut_short = solution.steps >= settings.max_iter >= 0
         if not cut_short and (
@@ -219,30 +183,12 @@ class _Tube(Formulation):
         self, gram: Gram, y: Floats, weights: Floats, settings: Settings, seed: Start | None = None
     ) -> Machine:
         n, level = len(y), float(y[len(y) // 2])  # large targets would cost the gradient digits
-        if (seed := _stretched(seed, self.C * weights)) is not None:
-            seed = _split(seed)
+        if (seed := stretched(seed, self.C * weights)) is not None:
+            seed = split(seed)
         twice = Repeated(cached(gram, settings.room), np.arange(2 * n) % n)
         solution = solve(self.pose(y - level, weights), twice, settings, seed)
         intercept = level + (solution.offsets[0] + solution.offsets[-1]) / 2
-        return _machine(solution, _joined(solution.restart), intercept, self.C)
-
-
-def _split(seed: Start) -> Start:
-    """Each point's coefficient as its two multipliers."""
-    beta = np.concatenate([np.maximum(seed.beta, 0), np.minimum(seed.beta, 0)])
-    if seed.outputs is None:
-        return Start(beta)
-    return Start(beta, np.tile(seed.outputs, 2), np.tile(seed.doubt, 2))
-
-
-def _joined(end: Start) -> Start:
-    """Each point's two multipliers as one coefficient."""
-    beta, outputs, doubt = end
-    assert outputs is not None and isinstance(doubt, np.ndarray)
-    n = len(beta) // 2
-    above = beta[:n] != 0  # a solve takes most care over those that are not zero
-    outputs, doubt = (np.where(above, both[:n], both[n:]) for both in (outputs, doubt))
-    return Start(beta[:n] + beta[n:], outputs, doubt)
+        return _machine(solution, joined(solution.restart), intercept, self.C)
 
 
 @dataclass

@@ -8,7 +8,7 @@ import time
 from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -40,6 +40,13 @@ def _rows(X: Any, rows: Indices) -> Any:
     return X.take(rows, axis=0) if type(X) is np.ndarray else _safe_indexing(X, rows)
 
 
+class Scorer(NamedTuple):
+    score: Callable[..., Any]
+    takes_weights: bool
+    #: Whether it asks only for answers on the held-out rows, so that a draft will do.
+    is_standard: bool
+
+
 @dataclass
 class Folds:
     """Unfitted ``models``, one for each γ, to be scored on each of the ``splits`` at each C."""
@@ -54,10 +61,7 @@ class Folds:
     codes: Indices
     weights: Floats | None
     splits: Sequence[tuple[Indices, Indices]]
-    scorer: Callable[..., Any]
-    scores_are_weighted: bool
-    #: Whether the scorer asks only for answers on the held-out rows, so that a draft will do.
-    scorer_is_standard: bool
+    scorer: Scorer
     bar: Progress
     #: Each split's :attr:`Fold.known`.
     _known: dict[int, dict[Any, Any]] = field(default_factory=dict)
@@ -139,7 +143,7 @@ class Folds:
         weights, options = None, {}
         if self.weights is not None:
             weights = self.weights[train]
-            options = {"sample_weight": self.weights[test]} if self.scores_are_weighted else {}
+            options = {"sample_weight": self.weights[test]} if self.scorer.takes_weights else {}
         fold = self._as_fold(s, gram)
         records = []
         try:
@@ -151,10 +155,10 @@ class Folds:
             path = list(model._drafts(samples, self.y[train], weights, self.Cs, fold))
             fitted = time.perf_counter()
             for draft, values in zip(path, self._values(path, train, test, gram), strict=True):
-                suffices = self.scorer_is_standard and values is not None
+                suffices = self.scorer.is_standard and values is not None
                 each = draft.model if suffices else draft.completed()
                 with answering(each, X, values):
-                    score = self.scorer(each, X, y, **options)
+                    score = self.scorer.score(each, X, y, **options)
                 records.append({"test_scores": score, "certificate": each.certificate_})
         except Exception as error:
             if isinstance(error, AttributeError) and "predict_proba" in str(error):

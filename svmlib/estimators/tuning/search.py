@@ -24,7 +24,7 @@ from svmlib.estimators.inputs import (
     resolve_kernel,
 )
 from svmlib.estimators.progress import progress
-from svmlib.estimators.tuning.folds import Folds, Record
+from svmlib.estimators.tuning.folds import Folds, Record, Scorer
 from svmlib.estimators.tuning.path import check_Cs, unfitted
 from svmlib.kernels.base import Kernel
 
@@ -110,8 +110,8 @@ class KernelSearch(BaseEstimator):
         weighted = given is not None and scoring.takes_weights()
         with parallel.threads(self.n_jobs), progress(self, len(models) * len(splits)) as bar:
             data = X, samples, y, codes, given, splits
-            scorer = scoring.for_folds, weighted, scoring.is_standard
-            found = Folds(models, Cs.tolist(), *data, *scorer, bar).records()
+            scorer = Scorer(scoring.for_folds, weighted, scoring.is_standard)
+            found = Folds(models, Cs.tolist(), *data, scorer, bar).records()
         # The folds come in the order of γ and then split, for each C, as GridSearchCV lists them.
         records = [found[task][place] for place in places for task in sorted(found)]
         self._warn_unless_converged(records)
