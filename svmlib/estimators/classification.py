@@ -14,7 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from svmlib import parallel
-from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense
+from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense, order_of
 from svmlib.estimators.bank import Bank
 from svmlib.estimators.base import whole_or_nothing
 from svmlib.estimators.calibration import LEAST_PROBABILITY, count_copies, deal
@@ -130,7 +130,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         caps[rows, points] = bank.caps.repeat(bounds[1:] - bounds[:-1])
         support, packed = data.spread(packed, caps * self.class_weight_[data.y])
         codes = data.y[data.point[support]]
-        by_class = codes.argsort(kind="stable")
+        by_class = order_of(codes)
         self._keep_vectors(data.X, support[by_class], packed[:, by_class])
         self.n_support_ = np.bincount(codes, minlength=scheme.classes).astype(np.int32)
         self.certificates_ = bank.certificates

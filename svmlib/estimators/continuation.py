@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from svmlib.arrays import Floats
-from svmlib.estimators.formulations import Formulation, Machine
+from svmlib.estimators.formulations import Classification, Formulation, Machine
 from svmlib.estimators.progress import Progress
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.settings import Settings
@@ -31,7 +31,9 @@ def follow(
         own = dataclasses.replace(settings, report=report) if report else settings
         return formulation.fit(gram, y, weights, own, seed)
 
-    first = _easiest_start(formulations, gram, weights) if seed is None and formulations[1:] else 0
+    # Under max_iter, only small moves from the lowest C are sure to get anywhere.
+    free_to_choose = len(formulations) > 1 and seed is None and settings.max_iter < 0
+    first = _easiest_start(formulations, gram, weights) if free_to_choose else 0
     machines = [fit(formulations[first], seed)]
     for formulation in reversed(formulations[:first]):
         machines.insert(0, fit(formulation, machines[0].restart))
@@ -47,8 +49,11 @@ def _easiest_start(formulations: Sequence[Any], gram: Gram, weights: Floats) -> 
     """The place of the highest C that is mild.
 
     A low C has the most support vectors. A path that began there would pay a row of the matrix to
-    take each one in, and another to let it go.
+    take each one in, and another to let it go. Regression and kernels of low rank shed too few to
+    repay the steps of a cold start.
     """
+    if not isinstance(formulations[0], Classification) or gram.rank < len(weights):
+        return 0
     stiffness = float(weights @ abs(gram.diagonal())) / len(weights)
     return max(sum(each.C * stiffness <= MILD for each in formulations) - 1, 0)
 

@@ -53,7 +53,7 @@ class Decomposition:
             state.inherit(start)
             beta = problem.feasible(start.beta)
         K = self._block(self.gram, everyone) if self.n <= SMALL else None
-        if self._takes_whole() and start is None and not self.rough.held:
+        if self._takes_whole() and start is None and beta.any() and not self.rough.held:
             self._block(self.rough, everyone)  # before any cached rows, which forgo its symmetry
         state.move(self.rough, everyone, beta, K)
         # A borrowed start's gradient is at first a poor guide to who will stay at a bound.

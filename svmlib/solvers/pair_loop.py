@@ -9,9 +9,9 @@ from svmlib.compiling import compiled, inlined
 from svmlib.kernels.streams import RUN, stream
 from svmlib.kernels.tiles import mirror
 from svmlib.solvers.certificate import shares
-from svmlib.solvers.rounds import Arrays, improve, not_idle, pending_rows
+from svmlib.solvers.rounds import improve, not_idle, pending_rows
 from svmlib.solvers.smo import padded, settle
-from svmlib.solvers.working_set import survey
+from svmlib.solvers.working_set import Arrays, survey
 from svmlib.vectorising import larger, plus, unsigned
 
 #: A pair that needs more turns than this is left to the general solver.

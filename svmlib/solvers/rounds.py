@@ -10,10 +10,7 @@ from svmlib.compiling import compiled, inlined
 from svmlib.kernels.gram import Held
 from svmlib.kernels.streams import Pending, weighted_rows
 from svmlib.solvers.smo import padded, settle, smo, step_cost
-from svmlib.solvers.working_set import select_working_set, survey
-
-#: The gradient, the multipliers, their lower and upper bounds, and their groups.
-Arrays = tuple[Floats, Floats, Floats, Floats, Indices]
+from svmlib.solvers.working_set import Arrays, select_working_set, survey
 
 #: A round ends when its block's violation is this share of what it was.
 REDUCTION = 0.15

@@ -6,8 +6,13 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import brief, inlined
 from svmlib.vectorising import larger, plus, unsigned
 
+#: The gradient, the multipliers, their lower and upper bounds, and their groups.
+Arrays = tuple[Floats, Floats, Floats, Floats, Indices]
+
 #: The urge of a multiplier that cannot move that way. It is finite, so that it can be multiplied.
 BLOCKED = -1e300
+#: Rounding leaves no more multipliers of a group than this a hair from their bounds.
+MOST_CRUMBS = 3
 
 
 @brief
@@ -37,7 +42,7 @@ def survey(
         up, down = urges[2 * g], urges[2 * g + 1]
         top, bottom, total, free = BLOCKED, BLOCKED, 0.0, 0
         for k in range(len(slack)):
-            v = unsigned(k if active is None else active[k])
+            v = _at(active, k)
             rises = (beta[v] < upper[v]) & (group[v] == g)
             falls = (beta[v] > lower[v]) & (group[v] == g)
             up[k], down[k] = (
@@ -51,12 +56,42 @@ def survey(
         top, bottom = (top if top > BLOCKED else -bottom), (-bottom if bottom > BLOCKED else top)
         # With none free, any threshold between the two ends is optimal.
         offsets[g] = total / free if free else (top + bottom) / 2
+        if 0 < free <= MOST_CRUMBS:
+            arrays = gradient, beta, lower, upper, group
+            offsets[g] = _past_crumbs(active, len(slack), arrays, g, offsets[g])
         for k in range(len(slack)):
             slack[k] = -larger(-slack[k], larger(up[k] - bottom, down[k] + top))
     idle = 0
     for k in range(len(slack)):
         idle += slack[k] > 0
     return violation, all_free, idle
+
+
+@inlined
+def _at(active: Indices | None, k: int) -> np.uintp:
+    return unsigned(k if active is None else active[k])
+
+
+@inlined
+def _past_crumbs(active: Indices | None, n: int, arrays: Arrays, g: int, threshold: float) -> float:
+    """The middle of the optimal thresholds, if rounding alone keeps some multipliers free.
+
+    They would pin it to one end. Balanced class weights and a low C do that, since the two classes'
+    full boxes then differ only by rounding.
+    """
+    gradient, beta, lower, upper, group = arrays
+    mass, top, bottom, free = 0.0, BLOCKED, BLOCKED, 0
+    for k in range(n):
+        mass = plus(mass, abs(beta[_at(active, k)]))
+    for k in range(n):
+        v = _at(active, k)
+        crumb = min(1e-13 * mass, 1e-6 * (upper[v] - lower[v]))
+        rises = (upper[v] - beta[v] > crumb) & (group[v] == g)
+        falls = (beta[v] - lower[v] > crumb) & (group[v] == g)
+        free += rises & falls
+        top = larger(top, gradient[v] + BLOCKED * (not rises))
+        bottom = larger(bottom, BLOCKED * (not falls) - gradient[v])
+    return threshold if free or min(top, bottom) <= BLOCKED else (top - bottom) / 2
 
 
 @brief

@@ -63,3 +63,16 @@ def test_bad_weights_are_refused(kind, weight):
     X, y = simulate(kind)
     with pytest.raises(ValueError, match="sample_weight"):
         getattr(svmlib, kind)().fit(X, y, np.r_[weight, np.ones(59)])
+
+
+@pytest.mark.parametrize("sizes", [(37, 61), (900, 700), (234, 4169), (900, 700, 300)], ids=str)
+@pytest.mark.parametrize("path", [False, True])
+def test_full_boxes_that_differ_by_rounding_leave_the_intercept_in_the_middle(sizes, path):
+    y = np.repeat(range(len(sizes)), sizes)
+    X = np.random.default_rng(5).normal(size=(len(y), 5)) + 2 * np.eye(5)[y]
+    model = svmlib.SVC(C=1e-4, class_weight="balanced")
+    model = svmlib.regularisation_path(model, X, y, [1e-4, 1])[0] if path else model.fit(X, y)
+    for machine in model.estimators_:
+        low, high = (machine.decision_function(X[y == label]) for label in machine.classes_)
+        # Every point is inside the margin, and b may move until one of the two extremes is on it.
+        assert low.min() + high.max() == pytest.approx(0, abs=1e-5)

@@ -176,7 +176,8 @@ class Folds:
             return Fold(lambda data: None, {})
         # What is known of a split holds its samples twice, and a dozen numbers for each.
         size = len(self.splits) * (24 * self.samples.size + 100 * len(self.codes))
-        known = self._known.setdefault(s, {}) if size < gram.matrix.nbytes + 2**24 else {}
+        worthwhile = len(self.models) > 1 and size < self.models[0]._settings().room / 8
+        known = self._known.setdefault(s, {}) if worthwhile else {}
         return Fold(functools.partial(gram.lend, self.splits[s][0]), known)
 
     def _held_out(self, train: Indices, test: Indices) -> Any:

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn import svm
 from sklearn.base import clone
 from sklearn.datasets import load_iris
+from sklearn.exceptions import ConvergenceWarning
 
 from svmlib import SVC, SVR, datasets, regularisation_path
 
@@ -47,3 +48,17 @@ def test_the_certificate_is_true_past_the_end_of_the_path():
 def test_other_models_are_refused():
     with pytest.raises(TypeError, match="sklearn"):
         regularisation_path(svm.SVC(), *datasets.xor(), [1])
+
+
+@pytest.mark.parametrize(
+    "model", [SVC(max_iter=2300), SVR(kernel="linear", max_iter=1000)], ids=str
+)
+def test_under_max_iter_a_path_climbs_in_small_moves(model):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1300, 8))
+    y = X[:, 0] + X[:, 1] + random.normal(size=1300)
+    y = y > 0 if isinstance(model, SVC) else y
+    path = regularisation_path(model, X, y, np.logspace(-3, 0.5, 15))
+    assert all(fitted.certificate_.converged for fitted in path)
+    with pytest.warns(ConvergenceWarning):
+        clone(path[-1]).fit(X, y)
