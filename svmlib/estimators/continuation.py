@@ -12,7 +12,7 @@ from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
 
 #: While C times a typical ``k(x, x)`` is below this, a fit gains little from starting at a lower C.
-MILD = 20
+MILD = 2
 
 
 def follow(

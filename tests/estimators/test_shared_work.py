@@ -293,8 +293,8 @@ def test_a_path_takes_in_each_support_vector_of_its_lowest_C_about_once(monkeypa
 
     monkeypatch.setattr(products, "sweep", counted)
     model = svmlib.SVC(cache_size=0.1)
-    path = svmlib.regularisation_path(model, X, y, [0.003, 10])
-    assert len(path[0].support_) > 10 * len(path[1].support_)
+    path = svmlib.regularisation_path(model, X, y, [0.003, 1])
+    assert len(path[0].support_) > 5 * len(path[1].support_)
     together, entries[:] = sum(entries), []
     svmlib.SVC(C=0.003, cache_size=0.1).fit(X, y)
     assert together < 1.3 * sum(entries)
