@@ -22,6 +22,8 @@ LEAST_SHRUNK = 100
 REDUCTION = 0.07
 #: Over a wider leap in C, most leave their bound, and coming back would cost their sum digits.
 LONGEST_STRETCH = 200
+#: If it would carry the support vectors' mean margin past this, the last answer is no help.
+FARTHEST_MARGIN = 4
 
 # Taken in whole, they need not be compiled on their own as well.
 _stream, _survey = inlined(stream), inlined(survey)
@@ -97,7 +99,7 @@ def solve_pairs(
             gradient, slack = reports.gradient[p, first:last], reports.slack[p, first:last]
             arrays = gradient, beta, lower, upper, group
             if p:
-                factor = _stretch(applied, lowers, uppers, p, first, n)
+                factor = _carried(applied[:n], outputs, lowers, uppers, p, first)
                 travel *= factor
                 for k in range(n):
                     applied[k], outputs[k] = factor * applied[k], factor * outputs[k]
@@ -170,20 +172,24 @@ def _write_between(strip: Floats, top: int, left: int, a: int, b: int, K: Floats
 
 
 @inlined
-def _stretch(previous: Floats, lower: Floats, upper: Floats, p: int, first: int, n: int) -> float:
-    """What to multiply the last problem's answer by, to start from it: 0 if it is out of this box.
+def _carried(
+    previous: Floats, outputs: Floats, lower: Floats, upper: Floats, p: int, first: int
+) -> float:
+    """What to multiply the last problem's answer by, to start from it. Zero starts afresh.
 
     Along a rising C, if most support vectors sat at their old bound, they move to the new one.
     """
-    least, support, full = -1e300, 0, 0
-    for k in range(n):
+    least, support, full, mass, norm = -1e300, 0, 0, 0.0, 0.0
+    for k in range(len(previous)):
         at, beta = unsigned(first + k), previous[k]
         new, old = lower[p, at] + upper[p, at], lower[p - 1, at] + upper[p - 1, at]  # one is zero
         least = larger(least, -abs(new / beta) if beta else -1e300)
         support, full = support + (beta != 0), full + ((beta != 0) & (beta == old))
-    if -least < 1:
+        mass, norm = plus(mass, abs(beta)), plus(norm, beta * outputs[k])
+    room = -least  # the most that stays within the new box
+    if room < 1 or (full and room * norm > FARTHEST_MARGIN * mass):
         return 0.0
-    return -least if 2 * full > support and -least < LONGEST_STRETCH else 1.0
+    return room if 2 * full > support and room < LONGEST_STRETCH else 1.0
 
 
 @inlined

@@ -1,5 +1,6 @@
 """What SVCCV and SVRCV share: the grid, its results in scikit-learn's layout, and the refit."""
 
+import copy
 import time
 import warnings
 from numbers import Integral
@@ -160,8 +161,9 @@ class KernelSearch(BaseEstimator):
         if not len(gammas):
             raise ValueError("gammas is empty.")
         for gamma in gammas:
-            trial = clone(estimator).set_params(**{name: gamma})
-            (trial if name == "gamma" else trial.kernel)._validate_params()
+            trial = copy.copy(estimator if name == "gamma" else estimator.kernel)
+            trial.gamma = gamma
+            trial._validate_params()
         return grid | {name: list(gammas)}
 
     def _middle_C(self, y: Any, weights: Floats) -> float:
