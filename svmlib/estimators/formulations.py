@@ -47,7 +47,10 @@ class Formulation:
         raise NotImplementedError
 
     def pose_each(self, y: Floats, weights: Floats, bounds: Indices) -> DualProblem:
-        """A classifier's problems for the points between each two ``bounds``, laid end to end."""
+        """A classifier's problems for the points between each two ``bounds``, laid end to end.
+
+        Their boxes have yet to be multiplied by C, if there is one.
+        """
         raise NotImplementedError
 
     def scale(self, offsets: Floats) -> tuple[Any, Any]:
@@ -95,7 +98,7 @@ class Classification(Formulation):
         return DualProblem(y, *_signed_box(y, self.C * weights), np.zeros(n), np.zeros(n, np.intp))
 
     def pose_each(self, y: Floats, weights: Floats, bounds: Indices) -> DualProblem:
-        return self.pose(y, weights)
+        return Classification(1.0).pose(y, weights)
 
     def first_guess(self, y: Floats, weights: Floats, bounds: Indices, largest: float) -> Floats:
         """Multipliers for :meth:`pose_each`, if no kernel value exceeds ``largest``.

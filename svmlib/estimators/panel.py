@@ -43,8 +43,8 @@ class Panel:
         if scheme.machines > 1:
             polish = scheme.machines <= MOST_POLISHED and len(codes) < MODEST
             settings = dataclasses.replace(settings, polish=polish)
-            if scheme.pairwise:
-                self.pairs = Pairs.if_suited(gram, self.edges, settings)
+            if scheme.pairwise and (plan := Pairs.plan(gram, self.edges, settings)):
+                self.pairs = Pairs(gram, self.edges, *plan)
             # Not by the number of threads, on which the model must not depend.
             settings.room /= min(scheme.machines, parallel.cores())
         self.settings = settings
@@ -101,24 +101,25 @@ class _Batch:
         self.latest = m, cached(gram, panel.settings.room, shared)
         return self.latest[1]
 
-    def _together(self, problems: Sequence[DualProblem], settings: Settings) -> list[Solutions]:
+    def _together(self, unit: DualProblem, scales: Floats, settings: Settings) -> list[Solutions]:
         pairs = self.panel.pairs
         assert pairs
-        if not (problems := pairs.bearable(problems, settings)):
+        if not len(scales := pairs.bearable(unit, scales, settings)):
             return []
         if self.strip is None:
             self.strip = pairs.strip(self.numbers)
-        return pairs.solve(self.numbers, self.strip, problems, self.bounds, settings)
+        return pairs.solve(self.numbers, self.strip, unit, scales, self.bounds, settings)
 
     def train(self, formulations: Sequence[Formulation], seeds: Floats | None) -> list[Bank]:
         banks: list[Bank] = []
         last: Solutions | None = None
         if self.panel.pairs and seeds is None:
-            pairs = self.y, self.weights, self.bounds
-            problems = [each.pose_each(*pairs) for each in formulations]
-            if len(formulations) > 1 and isinstance(lowest := formulations[0], Classification):
-                problems[0].start = lowest.first_guess(*pairs, self.panel.pairs.largest)
-            for last in self._together(problems, self.panel.settings):
+            first, pairs = formulations[0], (self.y, self.weights, self.bounds)
+            unit = first.pose_each(*pairs)
+            if len(formulations) > 1 and isinstance(first, Classification):
+                unit.start = first.first_guess(*pairs, self.panel.pairs.largest)
+            Cs = np.array([[getattr(each, "C", 1.0)] for each in formulations])
+            for last in self._together(unit, Cs, self.panel.settings):
                 banks.append(self._completed(formulations[len(banks)], last))
         if rest := formulations[len(banks) :]:
             paths = []
@@ -166,9 +167,8 @@ class _Batch:
         caps = self.weights * bank.caps.repeat(self.sizes)
         boxes = np.where(held < 1, caps, 0) * (1 - held)  # a cap may be infinite
         pose = Classification(1.0).pose
-        folds = (
-            self._together([pose(y, box) for box in boxes], settings) if self.panel.pairs else []
-        )
+        unit = pose(y, np.ones(len(y)))
+        folds = self._together(unit, boxes, settings) if self.panel.pairs else []
 
         margins, unsure = np.empty_like(held), np.ones((FOLDS, len(self.numbers)), bool)
         for f, found in enumerate(folds):

@@ -25,10 +25,10 @@ LARGEST_BLOCK = 2048
 MOST_FREE = 256
 
 
-def bears_float32(problem: DualProblem, rough: Gram, longest: float) -> bool:
-    """Whether ``rough`` entries still tell which way to go, and SMO's squares stay in range."""
+def widest_in_float32(problem: DualProblem, rough: Gram, longest: float) -> float:
+    """Up to which box ``rough`` entries tell which way to go, with SMO's squares in range."""
     in_range = 1e-3 < longest < 1e6 and problem.unit > 1e-9 and abs(problem.linear).max() < 1e9
-    return bool(in_range and rough.block_rounding * problem.widest * longest**2 < 0.05)
+    return 0.05 / (rough.block_rounding * longest**2) if in_range else 0.0
 
 
 class Decomposition:
@@ -38,8 +38,10 @@ class Decomposition:
         problem, everyone = state.problem, state.everyone
         self.state, self.settings, self.n = state, settings, len(everyone)
         self.gram = self.rough = cached(gram, settings.room)
-        if self.n > SMALL and bears_float32(problem, self.gram.rough, state.longest):
-            self.rough = self.gram.rough
+        if self.n > SMALL:
+            rough = self.gram.rough
+            if problem.widest < widest_in_float32(problem, rough, state.longest):
+                self.rough = rough
         self.steps, self.work, self.idle_rounds = 0, 0.0, 0
         #: Whether SMO has so far got on without Newton's help.
         self.brisk = True

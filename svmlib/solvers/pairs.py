@@ -5,7 +5,6 @@ class's own block once for every other class.
 """
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from svmlib import parallel
 from svmlib.arrays import EPSILON, Flags, Floats, Indices
 from svmlib.kernels.gram import Gram
 from svmlib.solvers.certificate import all_shares
-from svmlib.solvers.decomposition import bears_float32
+from svmlib.solvers.decomposition import widest_in_float32
 from svmlib.solvers.pair_loop import Blocks, Problems, Reports, most_steps, solve_pairs
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.settings import Settings
@@ -60,7 +59,7 @@ class Pairs:
     SMO runs on the blocks of ``rough``, which is ``gram`` or its float32 twin.
     """
 
-    def __init__(self, gram: Gram, rough: Gram, edges: Indices, height: int) -> None:
+    def __init__(self, gram: Gram, edges: Indices, rough: Gram, height: int) -> None:
         self.gram, self.rough, self.edges, self.height = gram, rough, edges, height
         numbers = np.arange(len(edges) - 1)
         self.firsts, self.seconds = np.array((numbers[:, None] < numbers).nonzero())
@@ -83,8 +82,9 @@ class Pairs:
         parallel.split(evaluate, count, 1, rough.cost * corners[-1] / count)
         return own
 
-    @classmethod
-    def if_suited(cls, gram: Gram, edges: Indices, settings: Settings) -> "Pairs | None":
+    @staticmethod
+    def plan(gram: Gram, edges: Indices, settings: Settings) -> tuple[Gram, int] | None:
+        """The ``rough`` matrix and the ``height`` of a strip, if these runs suit the loop."""
         if settings.method == "interior-point" or settings.max_iter >= 0:
             return None
         sizes, n = np.sort(edges[1:] - edges[:-1]).tolist(), int(edges[-1])
@@ -97,7 +97,7 @@ class Pairs:
         small = (
             mean <= MEAN_PAIR[rough.dtype] and largest * most_steps(largest) <= MOST_STEPPING / 5
         )
-        return cls(gram, rough, edges, height) if height >= STRIP_ROWS and small else None
+        return (rough, height) if height >= STRIP_ROWS and small else None
 
     def batches(self) -> list[range]:
         """The numbers of the pairs, in groups whose :meth:`strip` is worth a task each."""
@@ -123,22 +123,22 @@ class Pairs:
         self,
         batch: range,
         strip: Floats,
-        problems: Sequence[DualProblem],
+        unit: DualProblem,
+        scales: Floats,
         bounds: Indices,
         settings: Settings,
     ) -> list[Solutions]:
-        """Solve :meth:`bearable` problems that differ only in their boxes.
+        """Solve the problems whose boxes are those of ``unit`` times each row of ``scales``.
 
-        In each, the batch's pairs are laid end to end and cut at ``bounds``.
+        In each, the batch's pairs are laid end to end and cut at ``bounds``. The first sets out
+        from ``unit.start``, which is not scaled.
         """
-        first, count = problems[0], len(problems)
-        beta, lower, upper = (
-            np.array([getattr(each, name) for each in problems])
-            for name in ("start", "lower", "upper")
-        )
-        posed = Problems(beta, lower, upper, first.linear, first.group, bounds, first.finds_margin)
+        count, lower, upper = len(scales), scales * unit.lower, scales * unit.upper
+        beta = np.zeros_like(lower)
+        beta[0] = unit.start
+        posed = Problems(beta, lower, upper, unit.linear, unit.group, bounds, unit.finds_margin)
         gradient, slack = np.empty((2, count, bounds[-1]))
-        offsets = np.empty((count, len(batch), first.groups))
+        offsets = np.empty((count, len(batch), unit.groups))
         reports = Reports(gradient, slack, offsets, *np.empty((7, count, len(batch))))
         runs = self.firsts[batch.start : batch.stop], self.seconds[batch.start : batch.stop]
         blocks = Blocks(self.own, self.corners, strip, self.edges, *runs)
@@ -149,14 +149,14 @@ class Pairs:
         allowed = min(0.99 * settings.tol, 100 * aim + settings.tol / 1e6)
         return self._verdicts(batch, posed, reports, allowed, settings.trial)
 
-    def bearable(self, problems: Sequence[DualProblem], settings: Settings) -> list[DualProblem]:
-        """The ``problems`` before the first whose box is too wide for the blocks' precision."""
-        return list(itertools.takewhile(lambda problem: self._bears(problem, settings), problems))
-
-    def _bears(self, problem: DualProblem, settings: Settings) -> bool:
+    def bearable(self, unit: DualProblem, scales: Floats, settings: Settings) -> Floats:
+        """The rows of ``scales`` before one whose box is too wide for the blocks' precision."""
+        widths = (scales * (unit.upper - unit.lower)).max(axis=1)
         if self.rough is not self.gram:
-            return bears_float32(problem, self.rough, self.largest**0.5)
-        return (EPSILON + self.gram.rounding) * self.largest * problem.widest < settings.tol / 100
+            most = widest_in_float32(unit, self.rough, self.largest**0.5)
+        else:
+            most = settings.tol / 100 / ((EPSILON + self.gram.rounding) * self.largest or 1e-300)
+        return scales[: np.logical_and.accumulate(widths < most).sum()]
 
     def _verdicts(
         self, batch: range, posed: Problems, reports: Reports, allowed: float, trial: bool

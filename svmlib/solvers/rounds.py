@@ -37,11 +37,9 @@ def run_rounds(
     """
     (matrix, points), (gradient, beta, lower, upper, _) = held, arrays
     n, (least, most) = len(beta), sizes
-    everyone, slack, urges = np.empty(n, np.intp), np.empty(n), np.empty((2 * len(offsets), n))
+    slack, urges = np.empty(n), np.empty((2 * len(offsets), n))
     rows, changes = np.empty(most, np.intp), np.empty(most)
-    for k in range(n):
-        everyone[k] = k
-    members, steps, work, travel, brisk = everyone[:0], 0, 0.0, 0.0, True
+    members, steps, work, travel, brisk = np.empty(0, np.intp), 0, 0.0, 0.0, True
     while brisk and work < MOST_WORK:
         violation, free, idle = _survey(None, *arrays, offsets, urges, slack)
         if violation <= tol:
@@ -50,7 +48,7 @@ def run_rounds(
         if n - idle <= size:
             members, reduction = not_idle(slack), KEEN_REDUCTION
         else:
-            members = _select_working_set(everyone, urges, beta, lower, upper, members, size)
+            members = _select_working_set(None, urges, beta, lower, upper, members, size)
             reduction = REDUCTION
         size, moved = len(members), 0
         for c in range(size):

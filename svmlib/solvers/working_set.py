@@ -96,7 +96,7 @@ def _past_crumbs(active: Indices | None, n: int, arrays: Arrays, g: int, thresho
 
 @brief
 def select_working_set(
-    active: Indices,
+    active: Indices | None,
     urges: Floats,
     beta: Floats,
     lower: Floats,
@@ -108,8 +108,9 @@ def select_working_set(
 
     Without those carried over, consecutive rounds would undo each other's work.
     """
+    n = urges.shape[1]
     chosen, taken = np.empty(size, np.intp), np.empty(len(beta), np.bool_)
-    scores, found = np.empty(len(active)), np.empty(max(len(active), size), np.intp)
+    scores, found = np.empty(n), np.empty(max(n, size), np.intp)
     for v in range(len(beta)):
         taken[v] = False
     carried = 0
@@ -122,18 +123,18 @@ def select_working_set(
         chosen[first + k] = found[k]
     for end in range(len(urges)):
         places, urge = first // (len(urges) - end), urges[end]
-        for k in range(len(active)):
-            scores[k] = urge[k] + BLOCKED * taken[unsigned(active[k])]
+        for k in range(n):
+            scores[k] = urge[k] + BLOCKED * taken[_at(active, k)]
         low, high = _bracket(scores, places)
         count = 0
-        for k in range(len(active)):
+        for k in range(n):
             found[unsigned(count)] = k
             count += scores[k] >= low
         for strong in (True, False):  # those in the bracket get the places that are left
             for k in found[:count]:
                 if (scores[k] > high) == strong and places:
                     first, places = first - 1, places - 1
-                    chosen[first], taken[active[k]] = active[k], True
+                    chosen[first], taken[_at(active, k)] = _at(active, k), True
     return chosen[first:]
 
 

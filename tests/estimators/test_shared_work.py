@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 import svmlib
 from benchmarks.audit import audit
 from svmlib.estimators import training_set
-from svmlib.kernels import products
+from svmlib.kernels import RBF, Linear, Polynomial, products
 from svmlib.kernels.tiles import WIDTH
 from tests.oracle import simulate
 
@@ -322,3 +322,25 @@ def test_a_spare_matrix_makes_room_for_one_of_another_precision():
     peak = tracemalloc.get_traced_memory()[1] / 2**20
     tracemalloc.stop()
     assert 47 < peak < 60
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [RBF(0.2), Linear(), RBF(0.2) + 0.01 * Linear(), Polynomial(2, 0.02, 1)],
+    ids=str,
+)
+def test_small_pairs_of_a_cheap_kernel_are_searched_with_no_stored_matrix(kernel):
+    X, y = classes(3000, 8, 8)
+    X += 2  # a linear kernel moves its origin
+
+    def error(model, X, y):
+        return abs(model.decision_function(X) - model.decision_function(X.copy())).max()
+
+    search = svmlib.SVCCV(kernel=kernel, Cs=[0.01, 0.3], cv=2, scoring=error, n_jobs=1)
+    search.set_params(decision_function_shape="ovo", refit=False).fit(X, y)
+    assert search.cv_results_["mean_test_score"].max() < search.tol / 4
+    tracemalloc.start()
+    search.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * len(X) ** 2

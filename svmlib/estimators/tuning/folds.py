@@ -82,7 +82,7 @@ class Folds:
         holder = np.zeros(len(self.codes), np.intp)
         for s, (_, test) in enumerate(self.splits):
             holder[test] = s
-        return self.codes * len(self.splits) + holder
+        return (self.codes + 1) * len(self.splits) + holder
 
     @functools.cached_property
     def _tolerance(self) -> float:
@@ -105,9 +105,10 @@ class Folds:
         done: dict[Task, list[Record]] = {}
         grams: dict[int, SharedGram | None] = {}
         spares: list[Floats] = []
-        least_share = min(len(train) for train, _ in self.splits) / len(self.codes)
+        smallest = min((train for train, _ in self.splits), key=len)
+        sizes = np.unique(self.codes[smallest], return_counts=True)[1]
         for m in models:
-            needs = least_share, self._error, spares
+            needs = sizes, self._error, spares
             grams[m] = share_gram(self.models[m], self.samples, self._groups, *needs)
             size = max(gram.matrix.nbytes if gram else 0 for gram in grams.values())
             full = len(grams) == parallel.thread_count() or (len(grams) + 1) * size > room

@@ -1,5 +1,6 @@
 """The Gram matrix of all the rows, computed once for every fold to train and predict from."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from svmlib.estimators.inputs import resolve_kernel
 from svmlib.estimators.training_set import TrainingSet
 from svmlib.estimators.tuning.held_out import ByClass
 from svmlib.kernels.gram import Gram
+from svmlib.kernels.streams import PICK_COST
 from svmlib.kernels.views import Submatrix
+from svmlib.solvers.pairs import Pairs
 from svmlib.solvers.route import MODEST
 from svmlib.solvers.state import noise_per_length
 from svmlib.solvers.store import Store, stored
@@ -19,13 +22,12 @@ CACHES = 2
 
 
 def share_gram(
-    model: Any, X: Samples, groups: Indices, least_share: float, error: float, spares: list[Floats]
+    model: Any, X: Samples, groups: Indices, sizes: Indices, error: float, spares: list[Floats]
 ) -> "SharedGram | None":
-    """The stored matrix, unless it is too large, would not help, or differs from fold to fold.
+    """The shared matrix, unless it is too large, would not help, or differs from fold to fold.
 
     Rows of one group lie side by side in it, so that a request for them reads short runs.
-    Each fold trains on at least the ``least_share`` of the rows. The other two arguments go to
-    :func:`stored`.
+    The smallest fold has classes of these ``sizes``. The last two arguments go to :func:`stored`.
     """
     named = isinstance(model.kernel, str)
     if named and (model.kernel in ("linear", "precomputed") or model.gamma == "scale"):
@@ -35,15 +37,30 @@ def share_gram(
     gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
     order = order_of(groups[everyone.first])
     gram, room = Submatrix(gram, order), model._settings().room
-    if least_share * len(order) < MODEST or model.solver == "interior-point":
+    points = order.argsort()[everyone.point]
+    if sizes.sum() / n * len(order) < MODEST or model.solver == "interior-point":
         error = 0.0  # such folds go on to the exact optimum
+    if _would_go_unread(model, gram, sizes, error):
+        return SharedGram(Store(gram, np.empty((0, 0), np.float32)), points)
     # If no second matrix could be held beside it, it may have all the room.
     store = stored(gram, room, error, spares) or stored(gram, CACHES * room, error, spares)
-    return SharedGram(store, order.argsort()[everyone.point]) if store else None
+    return SharedGram(store, points) if store else None
+
+
+def _would_go_unread(model: Any, gram: Gram, sizes: Indices, error: float) -> bool:
+    """Small pairs ask only for blocks, and those of few features are quicker to compute."""
+    if len(sizes) < 3 or model.multi_class != "ovo" or not (error and gram.cacheable):
+        return False
+    settings = dataclasses.replace(model._settings(trial=True), polish=False)
+    if not Pairs.plan(gram, np.append(0, sizes.cumsum()), settings):
+        return False
+    rough = gram.rough
+    cheap = rough is not gram and rough.cost < PICK_COST
+    return cheap and bool(rough.block_rounding * abs(gram.diagonal()).max() <= error)
 
 
 class SharedGram:
-    """Row ``i`` of the samples is point ``points[i]`` of ``gram``."""
+    """Row ``i`` of the samples is point ``points[i]`` of ``gram``; ``matrix`` may be empty."""
 
     def __init__(self, store: Store, points: Indices) -> None:
         self.gram, self.matrix = store
@@ -74,5 +91,5 @@ class SharedGram:
     def _within(self, tol: float, squared_pull: float) -> Gram:
         """The stored entries, unless their rounding could show in a sum with such weights."""
         rough = self.gram.rough
-        noise = self.largest * noise_per_length(rough.rounding, 0, squared_pull)
+        noise = self.largest * noise_per_length(rough.block_rounding, 0, squared_pull)
         return rough if self.matrix.dtype == np.float32 and noise <= tol else self.gram
