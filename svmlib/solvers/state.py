@@ -177,7 +177,10 @@ class State:
         """The largest error in a sample of the gradients that are nearest to their threshold."""
         distances = abs(self.gradient - self.offsets[self.problem.group])
         count = min(max(self.free, SPOTS), len(distances))
-        spots = np.sort(distances.argpartition(count - 1)[:count])[:: count // SPOTS or 1].copy()
+        near = np.sort(distances.argpartition(count - 1)[:count])
+        # The few that an earlier solve did not refresh can be far worse than the rest.
+        suspects = near[self.excess_doubt[near].argsort(kind="stable")[-SPOTS // 4 :]]
+        spots = np.append(near[:: count // SPOTS or 1], suspects)
         support = (self.beta != 0).nonzero()[0]
         exact = self.problem.linear[spots] - gram.apply(self.beta[support], support, spots)
         return float(abs(exact - self.gradient[spots]).max())

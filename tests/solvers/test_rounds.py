@@ -10,6 +10,8 @@ from svmlib.kernels.views import Repeated, Submatrix
 from svmlib.solvers import decomposition
 from svmlib.solvers.route import solve
 from svmlib.solvers.settings import Settings
+from svmlib.solvers.start import Start
+from svmlib.solvers.state import State
 from svmlib.solvers.store import stored
 
 N = 1003
@@ -58,3 +60,14 @@ def test_max_iter_is_heeded(max_iter):
     problem, gram, _ = posed(formulations.Classification(1), 1e-4)
     found = solve(problem, gram, Settings(max_iter=max_iter))
     assert found.steps == max_iter and not found.certificate.converged
+
+
+@pytest.mark.parametrize("stale", [1, 502, N - 2])
+def test_a_spot_check_finds_the_one_gradient_that_was_inherited_with_an_error(stale):
+    problem, gram, K = posed(formulations.Classification(1.0), 0)
+    beta = problem.linear / 2  # all are free
+    error = 1e-3 * (np.arange(N) == stale)
+    state = State(problem, gram.diagonal())
+    state.inherit(Start(beta, K @ beta + error, 10 * error))
+    state.survey()
+    assert state.spot_check(gram) == pytest.approx(1e-3)
