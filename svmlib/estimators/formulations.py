@@ -12,7 +12,7 @@ from svmlib.estimators.starts import filled, joined, split, stretched
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.views import Repeated
 from svmlib.solvers.cache import cached
-from svmlib.solvers.certificate import Certificate, Solution, rescaled
+from svmlib.solvers.certificate import Certificate, Solution, objectives, rescaled
 from svmlib.solvers.problem import DualProblem, fill
 from svmlib.solvers.route import solve
 from svmlib.solvers.settings import Settings
@@ -260,8 +260,12 @@ class Novelty(Formulation):
         threshold = scores[below_bound].min(initial=-solution.offsets[0])
         allowance = 8 * solution.noise + 1e-11 * abs(threshold) + 1e-300
         found = solution.certificate
+        primal, dual = objectives(
+            problem, solution.beta, -scores, np.array([allowance - threshold])
+        )
+        primal += abs(dual - found.dual)  # the solver's room for rounding
         solution.certificate = dataclasses.replace(
-            found, primal=found.primal * unit * unit, dual=found.dual * unit * unit
+            found, primal=primal * unit * unit, dual=found.dual * unit * unit
         )
         intercept = (allowance - threshold) * unit
         return _machine(solution, solution.restart.scaled(unit), intercept, 1.0)

@@ -144,3 +144,11 @@ def test_warm_start_saves_steps_and_ends_at_the_same_optimum(kind):
     assert np.sum(warm.n_iter_) < np.sum(cold.n_iter_)
     assert audit(warm, X, y).violation <= 1e-3 and audit(warm, X, y).infeasibility < 1e-12
     assert_allclose(values(warm, X), values(cold, X), atol=1e-2)
+
+
+def test_a_one_class_primal_is_that_of_the_lowered_threshold():
+    X = np.random.default_rng(0).normal(size=(3000, 10))
+    model = svmlib.OneClassSVM(nu=0.05, gamma=0.5, tol=0.01).fit(X)
+    beta, scores, rho = model.dual_coef_[0], model.score_samples(X), model.offset_[0]
+    primal = beta @ scores[model.support_] / 2 + (rho - scores).clip(0).sum() - beta.sum() * rho
+    assert model.certificate_.primal == pytest.approx(primal, rel=1e-8)

@@ -344,3 +344,14 @@ def test_small_pairs_of_a_cheap_kernel_are_searched_with_no_stored_matrix(kernel
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * len(X) ** 2
+
+
+def test_a_small_fold_with_a_vast_held_out_set_is_scored_in_pieces():
+    X, y = classes(50_000, 3, 3, noise=1)
+    search = svmlib.SVCCV(Cs=[0.1, 1], gammas=[0.3], refit=False, n_jobs=1)
+    search.set_params(cv=[(np.arange(2400), np.arange(2400, len(y)))]).fit(X, y)
+    tracemalloc.start()
+    search.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
+    assert peak < 100

@@ -105,10 +105,10 @@ class Folds:
         done: dict[Task, list[Record]] = {}
         grams: dict[int, SharedGram | None] = {}
         spares: list[Floats] = []
-        smallest = min((train for train, _ in self.splits), key=len)
-        sizes = np.unique(self.codes[smallest], return_counts=True)[1]
+        trains = sorted((train for train, _ in self.splits), key=len)
+        sizes = np.unique(self.codes[trains[-1]], return_counts=True)[1]
         for m in models:
-            needs = sizes, self._error, spares
+            needs = len(trains[0]) / len(self.codes), sizes, self._error, spares
             grams[m] = share_gram(self.models[m], self.samples, self._groups, *needs)
             size = max(gram.matrix.nbytes if gram else 0 for gram in grams.values())
             full = len(grams) == parallel.thread_count() or (len(grams) + 1) * size > room

@@ -22,12 +22,19 @@ CACHES = 2
 
 
 def share_gram(
-    model: Any, X: Samples, groups: Indices, sizes: Indices, error: float, spares: list[Floats]
+    model: Any,
+    X: Samples,
+    groups: Indices,
+    least_share: float,
+    sizes: Indices,
+    error: float,
+    spares: list[Floats],
 ) -> "SharedGram | None":
     """The shared matrix, unless it is too large, would not help, or differs from fold to fold.
 
     Rows of one group lie side by side in it, so that a request for them reads short runs.
-    The smallest fold has classes of these ``sizes``. The last two arguments go to :func:`stored`.
+    Each fold trains on at least the ``least_share`` of the rows, and the largest has classes of
+    these ``sizes``. The last two arguments go to :func:`stored`.
     """
     named = isinstance(model.kernel, str)
     if named and (model.kernel in ("linear", "precomputed") or model.gamma == "scale"):
@@ -38,9 +45,10 @@ def share_gram(
     order = order_of(groups[everyone.first])
     gram, room = Submatrix(gram, order), model._settings().room
     points = order.argsort()[everyone.point]
-    if sizes.sum() / n * len(order) < MODEST or model.solver == "interior-point":
+    if least_share * len(order) < MODEST or model.solver == "interior-point":
         error = 0.0  # such folds go on to the exact optimum
-    if _would_go_unread(model, gram, sizes, error):
+    # Stored or not, its size is what bounds the blocks of held-out rows.
+    if 4 * n**2 <= CACHES * room and _would_go_unread(model, gram, sizes, error):
         return SharedGram(Store(gram, np.empty((0, 0), np.float32)), points)
     # If no second matrix could be held beside it, it may have all the room.
     store = stored(gram, room, error, spares) or stored(gram, CACHES * room, error, spares)
