@@ -167,8 +167,9 @@ class _Batch:
         caps = self.weights * bank.caps.repeat(self.sizes)
         boxes = np.where(held < 1, caps, 0) * (1 - held)  # a cap may be infinite
         pose = Classification(1.0).pose
-        unit = pose(y, np.ones(len(y)))
-        folds = self._together(unit, boxes, settings) if self.panel.pairs else []
+        folds = []
+        if self.panel.pairs:
+            folds = self._together(pose(y, np.ones(len(y))), boxes, settings)
 
         margins, unsure = np.empty_like(held), np.ones((FOLDS, len(self.numbers)), bool)
         for f, found in enumerate(folds):
