@@ -145,7 +145,9 @@ class _Refits:
     def influential(self, values: Floats) -> Indices:
         """The points whose leaving can change the machine, given its ``values`` at all of them."""
         support, caps = self.beta.nonzero()[0], self.formulation.C * self.weights
-        if (abs(abs(self.beta) / caps - 0.5) < 0.5 - 1e-6).any():  # clearly free
+        sizes = abs(self.beta)
+        # One that only rounding keeps from a bound does not count as free.
+        if ((1e-12 * sizes.sum() < sizes) & (sizes < caps * (1 - 1e-6))).any():
             return support
         # Nothing pins b. Of the idle points, the nearest to violating on each side may bound it.
         ends = []

@@ -77,3 +77,10 @@ def test_refusals():
         leave_one_out(SVC(probability=True), *BLOBS)
     with pytest.raises(ValueError, match="two rows"):
         leave_one_out(SVR(), [[0]], [1])
+
+
+@pytest.mark.parametrize("C", [1e8, np.inf])
+def test_a_hard_margin_refits_its_support_vectors_only(C):
+    X, y = datasets.rings(60, noise=0.05)
+    found = leave_one_out(SVC(C=C, gamma=2), X, y)
+    assert found.refits == len(found.model.support_)
