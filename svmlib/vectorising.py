@@ -83,18 +83,19 @@ def tag_of(context: Any, score: Any) -> Any:
 
 
 @intrinsic
-def prefetch(context: Any, matrix: Any, r: Any, c: Any) -> Any:
-    """Ask for the cache line of ``matrix[r, c]``, without waiting. Any place is harmless."""
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Ask for the cache line at a tuple ``index``, without waiting. Any place is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, integer = context.make_array(matrix)(context, builder, arguments[0]), ir.IntType(32)
-        entry = cgutils.get_item_pointer(context, builder, matrix, array, arguments[1:])
+        parts, integer = context.make_array(array)(context, builder, arguments[0]), ir.IntType(32)
+        place = cgutils.unpack_tuple(builder, arguments[1])
+        entry = cgutils.get_item_pointer(context, builder, array, parts, place)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, integer, integer, integer])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         # To be read, to be kept near, and as data.
         builder.call(hint, [builder.bitcast(entry, cgutils.voidptr_t), *map(integer, (0, 3, 1))])
 
-    return numba.void(matrix, numba.intp, numba.intp), generate
+    return numba.void(array, index), generate
 
 
 @intrinsic

@@ -15,7 +15,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from svmlib import SVC, parallel
+from svmlib import SVC, SVR, parallel
+from svmlib.kernels.products import LinearGram
 from tests.oracle import simulate
 
 
@@ -29,6 +30,21 @@ def test_any_n_jobs_and_concurrent_fits_give_the_same_model(n, classes):
         assert_array_equal(model.dual_coef_, models[0].dual_coef_)
         assert_array_equal(model.decision_function(X), models[0].decision_function(X))
     assert threadpool_info() == blas
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+def test_moving_the_origin_back_wakes_no_threads_of_blas(kind, monkeypatch):
+    # They would spin for a tenth of a second, on the cores that the next fit needs.
+    origin, counts = LinearGram.origin.fget, []
+
+    def counting(gram):
+        counts.extend(lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas")
+        return origin(gram)
+
+    monkeypatch.setattr(LinearGram, "origin", property(counting))
+    with threadpool_limits(2):
+        kind(kernel="linear").fit(*simulate(kind.__name__, 100))
+    assert set(counts) == {1}
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

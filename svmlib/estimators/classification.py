@@ -103,9 +103,9 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
                 copies = count_copies(data.weights, data.gather(np.ones(len(codes))), panel.edges)
                 seed = check_random_state(self.random_state or 0).randint(2**31)
                 folds = deal(copies, panel.edges, seed)
-            banks = panel.train(formulations, seeds, folds, bar)
+            banks, origin = panel.train(formulations, seeds, folds, bar), gram.origin
         members = points, _, _, bounds = scheme.members(range(scheme.machines), panel.edges)
-        rows, origin = data.first[points], gram.origin
+        rows = data.first[points]
         for model, bank in zip(models, banks, strict=True):
             model.classes_, model.class_weight_ = classes, factors
             bank.caps /= unit

@@ -128,7 +128,7 @@ class KernelMachine(Estimator):
             part = cached(gram, settings.room, shared=True) if len(formulations) > 1 else gram
             start = None if seeds is None else Start(seeds[0])
             machines = follow(formulations, part, data.y, data.weights, settings, start, bar)
-        origin, bounds = gram.origin, np.array([0, len(data.y)])
+            origin, bounds = gram.origin, np.array([0, len(data.y)])
         for model, machine in zip(models, machines, strict=True):
             shift = 0 if origin is None else (machine.coefficients * origin).sum()
             model._keep_results(kernel, np.array([machine.intercept + shift]), machine.certificate)

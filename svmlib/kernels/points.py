@@ -65,10 +65,11 @@ class Layout:
         _pack(rows, self.places, self.origin, points)
         if not room:
             return points
-        used, longest = starts[-1], int((starts[1:] - starts[:-1]).max())
-        return points._replace(
-            values=values[:used].copy(), columns=columns[:used].copy(), longest=longest
-        )
+        values, columns = values[: starts[-1]], columns[: starts[-1]]
+        if 2 * len(values) < room:
+            values, columns = values.copy(), columns.copy()
+        longest = int((starts[1:] - starts[:-1]).max())
+        return points._replace(values=values, columns=columns, longest=longest)
 
 
 @compiled

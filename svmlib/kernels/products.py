@@ -15,6 +15,7 @@ from svmlib.kernels.points import LIST_COST, Layout, Points
 from svmlib.kernels.rows import as_rows
 from svmlib.kernels.tiles import EXPONENTIAL, SQUASHED, WIDTH, lists_for, sweep
 from svmlib.kernels.views import RoughBlocks
+from svmlib.vectorising import plus
 
 _NO_SUMS = np.empty(0)
 _NO_WEIGHTS = {real: np.empty(0, real) for real in (np.float32, np.float64)}
@@ -99,9 +100,9 @@ class ProductGram(Gram):
 
     def _sweeper(self, rows: Indices, columns: Indices, square: bool) -> Callable[..., None]:
         """:func:`sweep` of these rows, as a function of a span of the columns and the results."""
-        dense = self.sources.dense
-        if not (len(rows) == len(dense) and _same(rows, np.arange(len(rows)))):
-            dense = dense.take(rows, 0)  # prediction takes all, as they are
+        dense, run = self.sources.dense, (rows[0], rows[-1] + 1)
+        in_order = run[1] - run[0] == len(rows) and _same(rows, np.arange(*run))
+        dense = dense[slice(*run)] if in_order else dense.take(rows, 0)
         ends = dense, self.targets.dense, columns
 
         def evaluate(first: int, last: int, *results: Floats) -> None:
@@ -182,7 +183,7 @@ def _project(points: Points, columns: Indices, w: Floats, sums: Floats) -> None:
     for c in range(len(columns)):
         point, total = columns[c], 0.0
         for k in range(filled):
-            total += w[k] * points.dense[point, k]
+            total = plus(total, w[k] * points.dense[point, k])
         for k in range(points.starts[point], points.starts[point + 1]):
             total += w[filled + points.columns[k]] * points.values[k]
         sums[c] = total

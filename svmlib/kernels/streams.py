@@ -43,7 +43,7 @@ def stream(
         for first in runs:
             for ahead in range(r + 4, min(r + 8, foreseen)):
                 for column in range(0, RUN, LINE // matrix.itemsize):
-                    prefetch(matrix, rows[ahead], first + column)
+                    prefetch(matrix, (rows[ahead], first + column))
             for k in range(min(RUN, len(sums) - first)):
                 c = unsigned(first + k)
                 sums[c] += (a * A[c] + b * B[c]) + (d * D[c] + e * E[c])

@@ -13,7 +13,7 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.certificate import Solution, certify
-from svmlib.solvers.linear.matrix import SLICE, Matrix, add, combination, dot
+from svmlib.solvers.linear.matrix import SLICE, Matrix, add, combination, dot, foresee
 from svmlib.solvers.linear.problem import Losses, Problem, Settings, allowed
 from svmlib.vectorising import larger
 
@@ -85,6 +85,7 @@ def _sweeps(
             order[k], order[pick] = order[pick], order[k]
         for k in range(active):
             i = order[k]
+            foresee(matrix, order[min(k + 2, active - 1)])
             f = dot(matrix, i, theta)
             low, high = allowed(floor[i], ceiling[i], beta[i] / cost[i], squared)
             violation = larger(low - f, f - high)
@@ -95,7 +96,7 @@ def _sweeps(
             if violation > 0:
                 worst = larger(worst, violation)
                 softness, cap = (0.5 / cost[i], np.inf) if squared else (0.0, cost[i])
-                rate = OVERSHOOT / (squared_norms[i] + lift * lift + softness + 1e-300)
+                rate = 1 / ((squared_norms[i] + lift * lift) / OVERSHOOT + softness + 1e-300)
                 up = beta[i] + rate * (floor[i] - f - softness * beta[i])
                 down = beta[i] + rate * (ceiling[i] - f - softness * beta[i])
                 new = min(max(up, 0.0), cap) + max(min(down, 0.0), -cap)

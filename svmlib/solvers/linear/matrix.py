@@ -15,7 +15,7 @@ from svmlib.arrays import Floats, Indices, Samples
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.points import Layout
 from svmlib.kernels.rows import as_rows
-from svmlib.vectorising import plus
+from svmlib.vectorising import plus, prefetch
 
 BLOCK = 256  # rows in one BLAS product
 #: Entries read between two chances to interrupt: about a tenth of a second.
@@ -114,6 +114,18 @@ def add(matrix: Matrix, i: np.uintp, amount: float, theta: Floats) -> None:
     for k in range(starts[row], starts[row + uintp(1)]):
         theta[filled + columns[k]] += amount * values[k]
     theta[-1] += amount * lift
+
+
+@inlined
+def foresee(matrix: Matrix, i: np.uintp) -> None:
+    """Start fetching row ``i``, which the processor cannot guess when rows come at random."""
+    dense, values, columns, starts, members, _ = matrix
+    row = members[i]
+    prefetch(dense, (row, uintp(0)))
+    for ahead in range(0, 48, 8):
+        prefetch(values, (starts[row] + uintp(ahead),))
+    for ahead in range(0, 48, 16):
+        prefetch(columns, (starts[row] + uintp(ahead),))
 
 
 @compiled

@@ -81,10 +81,10 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
 
 
 def _offset(losses: Losses) -> float:
-    """The middle of the targets, or of the constants that fit them all. Labels have none."""
+    """The mean of the labels or targets, or the middle of the constants that fit them all."""
     floor, ceiling = losses.floor, losses.ceiling
     if losses.one_sided:
-        return 0.0
+        return float(losses.cost @ np.sign(floor + ceiling) / losses.cost.sum())
     if floor.max() <= ceiling.min():
         return float(floor.max() + ceiling.min()) / 2
     return float(floor.sum() + ceiling.sum()) / (2 * len(floor))
