@@ -13,16 +13,29 @@ from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
+from numba.core.targetconfig import ConfigStack
 
 from svmlib import elementary, vectorising
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Thrifty(Compiler):
+    """numba compiles a callee anew for each set of flags among its callers. Here they have one."""
+
+    def define_pipelines(self) -> Any:
+        shown: Any = ConfigStack.top_or_none()  # a copy, which only callees look at
+        shown.release_gil, shown.no_cpython_wrapper, shown.forceinline = False, True, True
+        return super().define_pipelines()  # type: ignore[no-untyped-call]
+
 
 # Fusing a multiply with an add is the only liberty taken: full fastmath breaks infinite bounds.
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract"},
     "no_cfunc_wrapper": True,  # shortens compilation
+    "forceinline": False,
+    "pipeline_class": _Thrifty,
 }
 
 
@@ -97,7 +110,7 @@ class _Unfinished(JITCodeLibrary):
         super()._finalize_final_module()
 
 
-class _ForInlining(Compiler):
+class _ForInlining(_Thrifty):
     def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
         library = _Unfinished(target.codegen(), "inlined")
         super().__init__(typing, target, library, *rest)  # type: ignore[no-untyped-call]
