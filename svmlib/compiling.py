@@ -9,25 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba.extending
-from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
-from numba.core.targetconfig import ConfigStack
 
-from svmlib import elementary, vectorising
+from svmlib import elementary, pipelines, vectorising
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-class _Thrifty(Compiler):
-    """numba compiles a callee anew for each set of flags among its callers. Here they have one."""
-
-    def define_pipelines(self) -> Any:
-        shown: Any = ConfigStack.top_or_none()  # a copy, which only callees look at
-        shown.release_gil, shown.no_cpython_wrapper, shown.forceinline = False, True, True
-        return super().define_pipelines()  # type: ignore[no-untyped-call]
-
 
 # Fusing a multiply with an add is the only liberty taken: full fastmath breaks infinite bounds.
 _OPTIONS: dict[str, Any] = {
@@ -35,12 +22,22 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract"},
     "no_cfunc_wrapper": True,  # shortens compilation
     "forceinline": False,
-    "pipeline_class": _Thrifty,
+    "pipeline_class": pipelines.Thrifty,
 }
+
+
+class _Entry(CompileResultCacheImpl):
+    def reduce(self, result: Any) -> Any:
+        # A callee's environment holds the Python objects that it needs. Even an empty one would
+        # have its module imported, and those behind np.empty take a twentieth of a second.
+        *rest, environments = super().reduce(result)  # type: ignore[no-untyped-call]
+        return *rest, tuple(each for each in environments if each.consts)
 
 
 class _Cache(FunctionCache):
     """numba's cache on disk, quicker to open and never out of date."""
+
+    _impl_class = _Entry
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first load its whole compiler, which takes a quarter of a second.
@@ -56,7 +53,8 @@ class _Cache(FunctionCache):
 
 def _files_behind(function: Any) -> set[str]:
     """The files of ``function`` and of all that it calls."""
-    files = {__file__, elementary.__file__, vectorising.__file__, function.__code__.co_filename}
+    files = {__file__, elementary.__file__, pipelines.__file__, vectorising.__file__}
+    files.add(function.__code__.co_filename)
     for name in function.__code__.co_names:
         callee = function.__globals__.get(name)
         callee = callee.py_func if numba.extending.is_jitted(callee) else callee
@@ -95,31 +93,10 @@ def _dispatcher(function: Function, nogil: bool) -> Function:
     return cast(Function, dispatcher)
 
 
-class _Unfinished(JITCodeLibrary):
-    """Leaves optimising and machine code to the caller, which would otherwise do both again."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-        self._get_module_for_linking()  # keeps a copy for the callers
-        for function in self._final_module.functions:
-            if not function.is_declaration:
-                function.linkage = "available_externally"
-        super()._finalize_final_module()
-
-
-class _ForInlining(_Thrifty):
-    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
-        library = _Unfinished(target.codegen(), "inlined")
-        super().__init__(typing, target, library, *rest)  # type: ignore[no-untyped-call]
-
-
 def inlined(function: Function) -> Function:
     """Compile ``function`` into its compiled callers. From Python it stays plain Python.
 
     Given one that is :func:`compiled`, this spares a caller the time of compiling it on its own.
     """
-    options = _OPTIONS | {"forceinline": True, "pipeline_class": _ForInlining}
+    options = _OPTIONS | {"forceinline": True, "pipeline_class": pipelines.ForInlining}
     return cast(Function, numba.extending.register_jitable(**options)(inspect.unwrap(function)))
