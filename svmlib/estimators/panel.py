@@ -1,6 +1,7 @@
 """Training all the binary machines of one classifier."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -62,11 +63,11 @@ class Panel:
         """
 
         def task(numbers: range) -> list[Bank]:
-            batch = _Batch(self, numbers, bar)
+            batch = _Batch(self, numbers, deal, bar)
             banks = batch.train(formulations, seeds)
             if deal:
                 for place, bank in enumerate(banks):
-                    batch.calibrate(bank, place, deal)
+                    batch.calibrate(bank, place, deal.copies)
             return banks
 
         if self.scheme.machines == 1:
@@ -76,14 +77,22 @@ class Panel:
         return [Bank.joined(same) for same in zip(*parallel.fan_out(task, batches), strict=True)]
 
 
+def _kept(caps: Floats | float, held: Floats) -> Floats:
+    """What is left of ``caps``, which may be infinite, with these shares ``held`` out."""
+    return np.where(held < 1, caps, 0) * (1 - held)
+
+
 class _Batch:
     """The machines with some ``numbers``, their points laid end to end."""
 
-    def __init__(self, panel: Panel, numbers: range, bar: Progress) -> None:
+    def __init__(self, panel: Panel, numbers: range, deal: Deal | None, bar: Progress) -> None:
         self.panel, self.numbers, self.bar = panel, numbers, bar
         self.points, self.y, self.rows, self.bounds = panel.scheme.members(numbers, panel.edges)
         self.weights, self.sizes = panel.weights[self.points], self.bounds[1:] - self.bounds[:-1]
+        #: For each fold of the calibration, the share of each point that it holds out.
+        self.held = deal.held_out.take(self.points, axis=1) if deal else np.empty((0, len(self.y)))
         self.strip: Floats | None = None
+        self.folds: list[Solutions] = []
         # What the general solver leaves for the folds to reuse: the latest machine's cached rows,
         # and where each fit ended, by the places of its formulation and its machine.
         self.latest: tuple[int, Gram] | None = None
@@ -101,25 +110,40 @@ class _Batch:
         self.latest = m, cached(gram, panel.settings.room, shared)
         return self.latest[1]
 
-    def _together(self, unit: DualProblem, scales: Floats, settings: Settings) -> list[Solutions]:
+    def _together(
+        self, unit: DualProblem, scales: Floats, settings: Settings, trials_from: float = math.inf
+    ) -> list[Solutions]:
         pairs = self.panel.pairs
         assert pairs
         if not len(scales := pairs.bearable(unit, scales, settings)):
             return []
         if self.strip is None:
             self.strip = pairs.strip(self.numbers)
-        return pairs.solve(self.numbers, self.strip, unit, scales, self.bounds, settings)
+        return pairs.solve(
+            self.numbers, self.strip, unit, scales, self.bounds, settings, trials_from
+        )
+
+    def _in_pairs(self, formulations: Sequence[Formulation]) -> list[Solutions]:
+        """What the pairs' loop makes of as many of the ``formulations`` as it can bear."""
+        assert self.panel.pairs
+        first, pairs = formulations[0], (self.y, self.weights, self.bounds)
+        unit, settings = first.pose_each(*pairs), self.panel.settings
+        Cs = np.array([[getattr(each, "C", 1.0)] for each in formulations])
+        if isinstance(first, Classification) and len(Cs) > 1:
+            unit.start = first.first_guess(*pairs, self.panel.pairs.largest)
+        elif isinstance(first, Classification) and len(self.held) and not settings.polish:
+            # The folds' boxes are known already, so each pair's block need be written only once.
+            scales = _kept(first.C, np.vstack([np.zeros(len(self.y)), self.held]))
+            found = self._together(unit, scales, settings, trials_from=1)
+            self.folds = found[1:]
+            return found[:1]
+        return self._together(unit, Cs, settings)
 
     def train(self, formulations: Sequence[Formulation], seeds: Floats | None) -> list[Bank]:
         banks: list[Bank] = []
         last: Solutions | None = None
         if self.panel.pairs and seeds is None:
-            first, pairs = formulations[0], (self.y, self.weights, self.bounds)
-            unit = first.pose_each(*pairs)
-            if len(formulations) > 1 and isinstance(first, Classification):
-                unit.start = first.first_guess(*pairs, self.panel.pairs.largest)
-            Cs = np.array([[getattr(each, "C", 1.0)] for each in formulations])
-            for last in self._together(unit, Cs, self.panel.settings):
+            for last in self._in_pairs(formulations):
                 banks.append(self._completed(formulations[len(banks)], last))
         if rest := formulations[len(banks) :]:
             paths = []
@@ -156,19 +180,17 @@ class _Batch:
             outputs[wanted] = gram.apply(end.beta[support], support, wanted.nonzero()[0])
         return outputs
 
-    def calibrate(self, bank: Bank, place: int, deal: Deal) -> None:
+    def calibrate(self, bank: Bank, place: int, copies: Floats) -> None:
         """Give each machine its sigmoid, from margins on held-out points.
 
         A fold is the same problem with the held-out points' boxes closed, so that their outputs
         give their margins. It keeps the C that its machine found, and is feasible whatever ν was.
         """
-        y, held = self.y, deal.held_out.take(self.points, axis=1)
+        y, held, folds = self.y, self.held, self.folds
         settings = dataclasses.replace(self.panel.settings, polish=False, trial=True)
-        caps = self.weights * bank.caps.repeat(self.sizes)
-        boxes = np.where(held < 1, caps, 0) * (1 - held)  # a cap may be infinite
+        boxes = _kept(self.weights * bank.caps.repeat(self.sizes), held)
         pose = Classification(1.0).pose
-        folds = []
-        if self.panel.pairs:
+        if self.panel.pairs and not folds:
             folds = self._together(pose(y, np.ones(len(y))), boxes, settings)
 
         margins, unsure = np.empty_like(held), np.ones((FOLDS, len(self.numbers)), bool)
@@ -185,7 +207,7 @@ class _Batch:
                 end, intercept = found.restart, found.offsets[0]
             return self._outputs(m, end, held[f, own] > 0) + intercept
 
-        counts = np.add.reduceat(deal.copies[self.points] * [y > 0, y < 0], self.bounds[:-1], 1)
+        counts = np.add.reduceat(copies[self.points] * [y > 0, y < 0], self.bounds[:-1], 1)
         scarce = counts.min(axis=0) < FOLDS  # folds would only learn which class is missing
         for m in (scarce | unsure.any(axis=0)).nonzero()[0].tolist():
             own = self._span(m)

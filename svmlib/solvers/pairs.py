@@ -5,6 +5,7 @@ class's own block once for every other class.
 """
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -127,11 +128,13 @@ class Pairs:
         scales: Floats,
         bounds: Indices,
         settings: Settings,
+        trials_from: float = math.inf,
     ) -> list[Solutions]:
         """Solve the problems whose boxes are those of ``unit`` times each row of ``scales``.
 
         In each, the batch's pairs are laid end to end and cut at ``bounds``. The first sets out
-        from ``unit.start``, which is not scaled.
+        from ``unit.start``, which is not scaled. Those from row ``trials_from`` on are trials,
+        whatever the ``settings`` say.
         """
         count, lower, upper = len(scales), scales * unit.lower, scales * unit.upper
         beta = np.zeros_like(lower)
@@ -147,7 +150,8 @@ class Pairs:
             parallel.checkpoint()
             done = solve_pairs(blocks, posed, reports, aim, done, MOST_STEPPING)
         allowed = min(0.99 * settings.tol, 100 * aim + settings.tol / 1e6)
-        return self._verdicts(batch, posed, reports, allowed, settings.trial)
+        trial = settings.trial | (np.arange(count) >= trials_from)[:, None]
+        return self._verdicts(batch, posed, reports, allowed, trial)
 
     def bearable(self, unit: DualProblem, scales: Floats, settings: Settings) -> Floats:
         """The rows of ``scales`` before one whose box is too wide for the blocks' precision."""
@@ -159,7 +163,7 @@ class Pairs:
         return scales[: np.logical_and.accumulate(widths < most).sum()]
 
     def _verdicts(
-        self, batch: range, posed: Problems, reports: Reports, allowed: float, trial: bool
+        self, batch: range, posed: Problems, reports: Reports, allowed: float, trial: Flags
     ) -> list[Solutions]:
         """A pair has converged if its violation is ``allowed``, with room for rounding."""
         gradient, _, offsets, violations, units, steps, duals, gaps, *pulls = reports
