@@ -23,7 +23,7 @@ from svmlib.estimators.expansion import MOST_HELD, Expansion
 from svmlib.estimators.inputs import check_labels, check_weights
 from svmlib.estimators.progress import Progress
 from svmlib.estimators.tuning.held_out import answering, stacked
-from svmlib.estimators.tuning.shared_gram import CACHES, SharedGram, share_gram
+from svmlib.estimators.tuning.shared_gram import CACHES, SharedGram, Sharer
 
 #: One fit's times, scores and convergence, under the keys that scikit-learn's searches use.
 Record = dict[str, Any]
@@ -77,14 +77,6 @@ class Folds:
         return dict(ChainMap(*parallel.fan_out(self._run, jobs)))
 
     @functools.cached_property
-    def _groups(self) -> Indices:
-        """A number for each row that sorts by class, and then by the split that holds it out."""
-        holder = np.zeros(len(self.codes), np.intp)
-        for s, (_, test) in enumerate(self.splits):
-            holder[test] = s
-        return (self.codes + 1) * len(self.splits) + holder
-
-    @functools.cached_property
     def _tolerance(self) -> float:
         """The error that ``tol`` leaves in a model's values. It shrinks with small targets."""
         model = self.models[0]
@@ -105,11 +97,9 @@ class Folds:
         done: dict[Task, list[Record]] = {}
         grams: dict[int, SharedGram | None] = {}
         spares: list[Floats] = []
-        trains = sorted((train for train, _ in self.splits), key=len)
-        sizes = np.unique(self.codes[trains[-1]], return_counts=True)[1]
+        sharer = Sharer(self.samples, self.codes, self.splits, self._error)
         for m in models:
-            needs = len(trains[0]) / len(self.codes), sizes, self._error, spares
-            grams[m] = share_gram(self.models[m], self.samples, self._groups, *needs)
+            grams[m] = sharer.share(self.models[m], spares)
             size = max(gram.matrix.nbytes if gram else 0 for gram in grams.values())
             full = len(grams) == parallel.thread_count() or (len(grams) + 1) * size > room
             if full or m == models[-1]:

@@ -1,6 +1,8 @@
 """The Gram matrix of all the rows, computed once for every fold to train and predict from."""
 
 import dataclasses
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,50 +23,62 @@ from svmlib.solvers.store import Store, stored
 CACHES = 2
 
 
-def share_gram(
-    model: Any,
-    X: Samples,
-    groups: Indices,
-    least_share: float,
-    sizes: Indices,
-    error: float,
-    spares: list[Floats],
-) -> "SharedGram | None":
-    """The shared matrix, unless it is too large, would not help, or differs from fold to fold.
+@dataclasses.dataclass
+class Sharer:
+    """Makes the shared matrix of each γ, for the ``splits`` of rows whose classes are ``codes``."""
 
-    Rows of one group lie side by side in it, so that a request for them reads short runs.
-    Each fold trains on at least the ``least_share`` of the rows, and the largest has classes of
-    these ``sizes``. The last two arguments go to :func:`stored`.
-    """
-    named = isinstance(model.kernel, str)
-    if named and (model.kernel in ("linear", "precomputed") or model.gamma == "scale"):
-        return None
-    n = len(groups)
-    everyone = TrainingSet(X, np.zeros(n), np.ones(n), vectors=X.ndim == 2)
-    gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
-    order = order_of(groups[everyone.first])
-    gram, room = Submatrix(gram, order), model._settings().room
-    points = order.argsort()[everyone.point]
-    if least_share * len(order) < MODEST or model.solver == "interior-point":
-        error = 0.0  # such folds go on to the exact optimum
-    # Stored or not, its size is what bounds the blocks of held-out rows.
-    if 4 * n**2 <= CACHES * room and _would_go_unread(model, gram, sizes, error):
-        return SharedGram(Store(gram, np.empty((0, 0), np.float32)), points)
-    # If no second matrix could be held beside it, it may have all the room.
-    store = stored(gram, room, error, spares) or stored(gram, CACHES * room, error, spares)
-    return SharedGram(store, points) if store else None
+    samples: Samples
+    codes: Indices
+    splits: Sequence[tuple[Indices, Indices]]
+    #: The error in a stored entry past which folds must finish on the kernel itself.
+    error: float
 
+    @functools.cached_property
+    def _everyone(self) -> TrainingSet:
+        n = len(self.codes)
+        return TrainingSet(self.samples, np.zeros(n), np.ones(n), vectors=self.samples.ndim == 2)
 
-def _would_go_unread(model: Any, gram: Gram, sizes: Indices, error: float) -> bool:
-    """Small pairs ask only for blocks, and those of few features are quicker to compute."""
-    if len(sizes) < 3 or model.multi_class != "ovo" or not (error and gram.cacheable):
-        return False
-    settings = dataclasses.replace(model._settings(trial=True), polish=False)
-    if not Pairs.plan(gram, np.append(0, sizes.cumsum()), settings):
-        return False
-    rough = gram.rough
-    cheap = rough is not gram and rough.cost < PICK_COST
-    return cheap and bool(rough.block_rounding * abs(gram.diagonal()).max() <= error)
+    @functools.cached_property
+    def _order(self) -> Indices:
+        """The points by class, and then by the split that holds them out, for short reads."""
+        holder = np.zeros(len(self.codes), np.intp)
+        for s, (_, test) in enumerate(self.splits):
+            holder[test] = s
+        return order_of(((self.codes + 1) * len(self.splits) + holder)[self._everyone.first])
+
+    def share(self, model: Any, spares: list[Floats]) -> "SharedGram | None":
+        """The matrix, unless it is too large, would not help, or differs from fold to fold.
+
+        It may be written over one of the ``spares``.
+        """
+        named = isinstance(model.kernel, str)
+        if named and (model.kernel in ("linear", "precomputed") or model.gamma == "scale"):
+            return None
+        everyone, order, n = self._everyone, self._order, len(self.codes)
+        gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
+        gram, points = Submatrix(gram, order), order.argsort()[everyone.point]
+        smallest = min(len(train) for train, _ in self.splits) / n * len(order)
+        polished = smallest < MODEST or model.solver == "interior-point"
+        error, room = 0.0 if polished else self.error, model._settings().room
+        # Stored or not, its size is what bounds the blocks of held-out rows.
+        if 4 * n**2 <= CACHES * room and self._would_go_unread(model, gram, error):
+            return SharedGram(Store(gram, np.empty((0, 0), np.float32)), points)
+        # If no second matrix could be held beside it, it may have all the room.
+        store = stored(gram, room, error, spares) or stored(gram, CACHES * room, error, spares)
+        return SharedGram(store, points) if store else None
+
+    def _would_go_unread(self, model: Any, gram: Gram, error: float) -> bool:
+        """Small pairs ask only for blocks, and those of few features are quicker to compute."""
+        largest = max((train for train, _ in self.splits), key=len)
+        sizes = np.unique(self.codes[largest], return_counts=True)[1]
+        if len(sizes) < 3 or model.multi_class != "ovo" or not (error and gram.cacheable):
+            return False
+        settings = dataclasses.replace(model._settings(trial=True), polish=False)
+        if not Pairs.plan(gram, np.append(0, sizes.cumsum()), settings):
+            return False
+        rough = gram.rough
+        cheap = rough is not gram and rough.cost < PICK_COST
+        return cheap and bool(rough.block_rounding * abs(gram.diagonal()).max() <= error)
 
 
 class SharedGram:
