@@ -1,9 +1,16 @@
 """Compiled code is kept from one process to the next, and never outlives its source."""
 
+import ctypes
 import os
 import subprocess
 import sys
+import warnings
 
+import numba
+
+from svmlib.compiling import brief, compiled, inlined
+
+GIL_CHECK = ctypes.CFUNCTYPE(ctypes.c_int)(("PyGILState_Check", ctypes.pythonapi))
 CALLER = """
 import sys
 import numpy as np
@@ -14,7 +21,7 @@ from svmlib.compiling import compiled
 def total(A):
     return (np.dot(A, A) * price()).sum()
 
-print(total(np.eye(2)), "numba.cpython.setobj" in sys.modules)
+print(total(np.eye(2)), bool({"numba.cpython.setobj", "numba.np.arrayobj"} & set(sys.modules)))
 """
 CALLEE = """
 from svmlib.compiling import inlined
@@ -37,3 +44,18 @@ def test_the_cache_opens_without_the_compiler_and_notices_a_changed_callee(tmp_p
         [b"6.0", b"False"],
         [b"100.0", b"True"],
     ]
+
+
+@inlined
+def _twice(x):
+    return 2 * x
+
+
+def _holds_the_gil(x):
+    return _twice(x) > 0 and GIL_CHECK() != 0
+
+
+def test_callers_that_share_a_callee_each_keep_their_own_hold_on_the_gil(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    with warnings.catch_warnings(action="ignore"):  # a C function's address cannot be cached
+        assert [how(_holds_the_gil)(1) for how in (brief, compiled)] == [True, False]

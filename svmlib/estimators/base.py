@@ -65,6 +65,12 @@ class Estimator(BaseEstimator):
     n_iter_: Any
     certificate_: Certificate
 
+    @classmethod
+    @functools.cache
+    def _get_param_names(cls) -> tuple[str, ...]:
+        # scikit-learn reads the signature at every clone, which is a twentieth of a small search.
+        return tuple(super()._get_param_names())
+
     def _store(self: Any, parameters: dict[str, Any]) -> None:
         for name, value in parameters.items():
             if name != "self":

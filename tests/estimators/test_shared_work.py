@@ -8,6 +8,7 @@ import sklearn.svm
 from libsvm import svmutil
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV
 
@@ -55,6 +56,16 @@ def test_probabilities_leave_a_larger_model_as_it_was_and_match_libsvms(k):
     peer = svmutil.svm_train(y[:1200], X[:1200], f"-b 1 -g {model.kernel_.gamma} -q")
     right = np.array(svmutil.svm_predict([], X[1200:], peer, "-b 1 -q")[2])
     assert abs(model.predict_proba(X[1200:])[:, peer.get_labels()] - right).mean() < 0.015
+
+
+@pytest.mark.parametrize(("n", "C"), [(300, 10), (2400, 1), (300, np.inf)])
+def test_folds_solved_with_their_pair_give_the_sigmoids_of_lone_solves(n, C):
+    X, y = classes(n, 40, 6)
+    weights = np.random.default_rng(0).integers(1, 4, n)
+    model = svmlib.SVC(C=C, probability=True, tol=1e-4).fit(X, y, weights)
+    lone = clone(model).set_params(max_iter=10**9).fit(X, y, weights)  # never in the pairs' loop
+    assert audit(model, X, y, weights).violation <= model.tol
+    assert_allclose([model.probA_, model.probB_], [lone.probA_, lone.probB_], atol=1e-3)
 
 
 @pytest.mark.parametrize("Cs", [[0.01, 0.1, 1, 30], [1e-14, 10]], ids=str)
