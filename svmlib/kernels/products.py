@@ -100,9 +100,10 @@ class ProductGram(Gram):
 
     def _sweeper(self, rows: Indices, columns: Indices, square: bool) -> Callable[..., None]:
         """:func:`sweep` of these rows, as a function of a span of the columns and the results."""
-        dense, run = self.sources.dense, (rows[0], rows[-1] + 1)
-        in_order = run[1] - run[0] == len(rows) and _same(rows, np.arange(*run))
-        dense = dense[slice(*run)] if in_order else dense.take(rows, 0)
+        run = int(rows[0]), int(rows[0]) + len(rows)
+        dense = self.sources.dense[slice(*run)]  # consecutive rows need no copy
+        if not (len(dense) == len(rows) and _same(rows, np.arange(*run))):
+            dense = self.sources.dense.take(rows, 0)
         ends = dense, self.targets.dense, columns
 
         def evaluate(first: int, last: int, *results: Floats) -> None:

@@ -28,7 +28,7 @@ class Certificate:
     Attributes
     ----------
     primal : float
-        The objective :math:`P` that the model reaches.
+        The objective :math:`P` that the model reaches; at a huge C, plus what rounding could hide.
     dual : float
         The lower bound :math:`D` that its multipliers prove.
     gap : float

@@ -199,6 +199,11 @@ class State:
         rate = noise_per_length(gram.rounding, self.pull, self.squared_pull)
         return rate * math.sqrt(self.squared_pull) / 4
 
+    def hidden_slack(self, noise: float) -> float:
+        """What slack within the gradients' ``noise`` could cost, at the price of whole boxes."""
+        near = self.active[self.slack <= noise]
+        return noise * float((self.problem.upper[near] - self.problem.lower[near]).sum())
+
 
 @brief
 def _replace(

@@ -1,6 +1,7 @@
 """Problems on which SVM solvers are known to hang, or to be silently wrong."""
 
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -276,3 +277,19 @@ def test_a_column_of_text_is_named():
     frame = pd.DataFrame({"size": [1.0, 2.0], "town": ["Ely", "Rye"]})
     with pytest.raises(ValueError, match=r"strings where numbers.*\['town'\]"):
         svmlib.SVC().fit(frame, [0, 1])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("C", [1, 1e11, 1e13])
+def test_the_primal_value_covers_the_exact_slack_at_a_huge_C(C):
+    exact = np.vectorize(Fraction, [object])
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        X, y = random.normal(size=(5, 1)), random.normal(size=5)
+        K = np.exp(-((X - X.T) ** 2))
+        model = SVR(C=C, kernel="precomputed").fit(K, y)
+        beta = exact(model.dual_coef_[0])
+        outputs = beta @ exact(K[model.support_])
+        misses = abs(exact(y) - outputs - Fraction(model.intercept_[0])) - Fraction(model.epsilon)
+        objective = beta @ outputs[model.support_] / 2 + Fraction(C) * np.maximum(misses, 0).sum()
+        assert objective <= model.certificate_.primal * (1 + 1e-6)

@@ -1,6 +1,7 @@
 import pickle
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -164,6 +165,30 @@ def test_rows_of_negligible_weight_are_as_good_as_deleted(make, weight):
     y = np.arange(80) % 2
     weights = np.where(np.arange(80) < 40, weight, 1)
     assert_same_model(make().fit(X, y, weights), make().fit(X[40:], y[40:]))
+
+
+@pytest.mark.parametrize(("C", "weight"), [(1e4, 1e8), (1, 1e12)])
+def test_a_class_of_huge_weight_is_certified_under_the_hinge(C, weight):
+    X, y = np.random.default_rng(0).normal(size=(30, 20)), np.arange(30) % 2
+    assert LinearSVC(loss="hinge", C=C, class_weight={0: weight}).fit(X, y).certificate_.converged
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("C", [1, 1e13, 1e16])
+def test_the_primal_value_covers_the_exact_loss_at_a_huge_C(C):
+    exact = np.vectorize(Fraction, [object])
+    for seed in range(20):
+        X, y = noisy(n=6, d=8, seed=seed)[0], np.arange(6) % 2 * 2 - 1
+        model = LinearSVC(loss="hinge", C=C).fit(X, y)
+        w, b = exact(model.coef_[0]), Fraction(model.intercept_[0])
+        objective = w @ w / 2 + Fraction(C) * np.maximum(1 - y * (exact(X) @ w + b), 0).sum()
+        assert objective <= model.certificate_.primal * (1 + 1e-6)
+
+
+def test_a_rare_class_at_a_low_C_takes_few_passes():
+    random = np.random.default_rng(0)
+    X = sparse.csr_array(random.random((2000, 3000)) < 0.004, dtype=float)
+    assert LinearSVC(C=1e-4).fit(X, random.random(2000) < 0.05).n_iter_ <= 14  # from b = 0, 18
 
 
 def test_a_tiny_share_of_a_huge_weight_is_kept():

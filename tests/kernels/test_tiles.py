@@ -1,12 +1,13 @@
-"""Mirroring moves whole squares by address, so a slip would write outside its block."""
+"""Tiles are read as slices and mirrored by address, so a slip would leave the block."""
 
 import itertools
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from svmlib.compiling import compiled
+from svmlib.kernels import Linear
 from svmlib.kernels.tiles import mirror
 
 
@@ -19,3 +20,12 @@ def test_mirror_writes_the_transpose_and_nothing_else(real):
         right[columns, rows] = K[rows, columns].T
         run(K, rows.start, rows.stop, columns.start, columns.stop)
         assert_array_equal(K, right)
+
+
+def test_consecutive_rows_are_indexed_as_any_others():
+    X, columns = np.random.default_rng(0).normal(size=(6, 3)), np.arange(6)
+    gram = Linear().gram(X)
+    for rows in [2, 3, 4], [2, 4, 3], [-1], [-3, -2], [-2, -1], [-1, 0]:
+        assert_allclose(gram.block(np.array(rows), columns), X[rows] @ X.T)
+    with pytest.raises(IndexError):
+        gram.block(np.array([5, 6]), columns)

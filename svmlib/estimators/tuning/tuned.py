@@ -20,11 +20,12 @@ class SVCCV(ClassifierMixin, KernelSearch):
         \max_{C, \gamma}\ \frac{1}{k} \sum_{j=1}^{k}
         \operatorname{score}\bigl(f^{(-j)}_{C, \gamma},\ \text{fold } j\bigr)
 
-    The results are those of ``GridSearchCV(SVC(), {"C": Cs, "gamma": gammas})``, to within
-    ``tol``. Each fold is warm-started along C. A search has twice ``cache_size`` for Gram matrices.
-    If one fits there, at four bytes an entry, it is computed once for each γ, and serves every
-    fold. Under a joblib backend such as Dask's, the work goes to its workers. A fit or a scorer
-    that fails raises its error.
+    The fits are those of ``GridSearchCV(SVC(), {"C": Cs, "gamma": gammas})``, to within ``tol``. So
+    a score can differ where held-out rows are all but tied between classes, as many are under
+    one-vs-rest at a very low C. Each fold is warm-started along C. A search has twice
+    ``cache_size`` for Gram matrices. If one fits there, at four bytes an entry, it is computed once
+    for each γ, and serves every fold. Under a joblib backend such as Dask's, the work goes to its
+    workers. A fit or a scorer that fails raises its error.
 
     Derived in :ref:`chapter-tuning`.
 

@@ -61,6 +61,8 @@ def certify(problem: Problem, theta: Floats, beta: Floats, tol: float) -> Soluti
     gap = primal - dual - ROUNDING * noise  # less what rounding f could explain
     relative_gap = 0.0 if gap <= 0 else gap / (primal or gap)
     converged = violation <= tol and relative_gap <= tol
+    if ROUNDING * noise > tol / 100 * primal:  # at a huge cost, rounding can hide that much loss
+        primal += ROUNDING * noise
     return Solution(theta, beta, Certificate(primal, dual, violation, converged), relative_gap)
 
 

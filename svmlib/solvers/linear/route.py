@@ -53,6 +53,9 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
         raise ValueError("The features, the targets or C are so large that sums would overflow.")
 
     theta, beta = np.zeros(design.features + 1), np.zeros(len(losses.cost))
+    if losses.one_sided and design.matrix.lift:  # at a low C, b ends near the mean label
+        labels = np.sign(losses.floor + losses.ceiling)
+        theta[-1] = losses.cost @ labels / design.total_cost / design.matrix.lift
     # Where f = 0 has no loss it is the optimum, which iterates from elsewhere only approach.
     if start is not None and not losses.floor.max() <= 0 <= losses.ceiling.min():
         last_w, last_b, last_beta = start
@@ -81,10 +84,10 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
 
 
 def _offset(losses: Losses) -> float:
-    """The mean of the labels or targets, or the middle of the constants that fit them all."""
+    """The middle of the targets, or of the constants that fit them all. Labels have none."""
     floor, ceiling = losses.floor, losses.ceiling
     if losses.one_sided:
-        return float(losses.cost @ np.sign(floor + ceiling) / losses.cost.sum())
+        return 0.0
     if floor.max() <= ceiling.min():
         return float(floor.max() + ceiling.min()) / 2
     return float(floor.sum() + ceiling.sum()) / (2 * len(floor))

@@ -229,12 +229,12 @@ def test_matrices_that_need_both_caches_are_held_one_at_a_time():
 def test_memory_stays_within_the_cache():
     X, y = blobs(n=2500)
     search = SVCCV(Cs=[0.1, 0.3], gammas=[0.1], cv=2, cache_size=4)
-    search.fit(X[:900], y[:900])
+    search.fit(X, y)  # so that compiling is not counted
     tracemalloc.start()
     search.fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 10 * 2**20  # the Gram matrix has 48 MB
+    assert peak < 8 * 2**20  # the Gram matrix has 48 MB
 
 
 def test_real_data(load):
