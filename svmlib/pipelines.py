@@ -16,12 +16,6 @@ class _Library(JITCodeLibrary):
                 passes, builder = self._codegen._function_pass_manager(opt=1)
                 passes.run(function, builder)
 
-    def _optimize_final_module(self) -> None:
-        """First inline, so that reference counts cancel. Then level 2, which is as good as 3."""
-        for options in {"opt": 0, "loop_vectorize": False, "cost": "cheap"}, {"opt": 2}:
-            passes, builder = self._codegen._module_pass_manager(**options)
-            passes.run(self._final_module, builder)
-
 
 class _Unfinished(_Library):
     """Leaves optimising and machine code to the caller, which would otherwise do both again."""

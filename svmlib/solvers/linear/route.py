@@ -53,9 +53,6 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
         raise ValueError("The features, the targets or C are so large that sums would overflow.")
 
     theta, beta = np.zeros(design.features + 1), np.zeros(len(losses.cost))
-    if losses.one_sided and design.matrix.lift:  # at a low C, b ends near the mean label
-        labels = np.sign(losses.floor + losses.ceiling)
-        theta[-1] = losses.cost @ labels / design.total_cost / design.matrix.lift
     # Where f = 0 has no loss it is the optimum, which iterates from elsewhere only approach.
     if start is not None and not losses.floor.max() <= 0 <= losses.ceiling.min():
         last_w, last_b, last_beta = start
@@ -64,6 +61,10 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
     found, used = None, 0
     passes = _passes(problem, settings, warm=start is not None)
     if passes >= 2:
+        if start is None and losses.one_sided and design.matrix.lift:
+            # At a low C, b ends near the mean label, and the sweeps would take long to get there.
+            labels = np.sign(losses.floor + losses.ceiling)
+            theta[-1] = losses.cost @ labels / design.total_cost / design.matrix.lift
         found, used = ascend(problem, theta, beta, settings, passes)
     if found is None or design.features <= ALWAYS_EXACT:
         descend, accuracy = _descent(problem, settings.tol)
