@@ -21,7 +21,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract"},
     "no_cfunc_wrapper": True,  # shortens compilation
-    "forceinline": False,
+    "forceinline": False,  # or it would be inherited from the flags that Thrifty shows
     "pipeline_class": pipelines.Thrifty,
 }
 

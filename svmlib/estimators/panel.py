@@ -180,7 +180,7 @@ class _Batch:
             outputs[wanted] = gram.apply(end.beta[support], support, wanted.nonzero()[0])
         return outputs
 
-    def calibrate(self, bank: Bank, place: int, copies: Floats) -> None:
+    def calibrate(self, bank: Bank, place: int, copies: Indices) -> None:
         """Give each machine its sigmoid, from margins on held-out points.
 
         A fold is the same problem with the held-out points' boxes closed, so that their outputs

@@ -81,6 +81,7 @@ def _verdict(problem: DualProblem, run: Decomposition, gram: Gram, noise: float)
     if noise > tol / 1e4:  # rounding could then carry either value past the optimum
         allowance = state.objective_noise(gram)
         primal, dual = primal + allowance, dual - allowance
+    # The product bounds the hidden slack, and spares an ordinary fit the search for it.
     if gram is run.gram and tol / 1e4 * abs(primal) < noise * problem.widest * run.n < math.inf:
         primal += state.hidden_slack(noise)
     converged = bool(state.violation + noise <= 0.99 * tol)

@@ -46,6 +46,12 @@ class Sharer:
             holder[test] = s
         return order_of(((self.codes + 1) * len(self.splits) + holder)[self._everyone.first])
 
+    @functools.cached_property
+    def _sizes(self) -> Indices:
+        """The size of each class in the largest fold."""
+        largest = max((train for train, _ in self.splits), key=len)
+        return np.unique(self.codes[largest], return_counts=True)[1]
+
     def share(self, model: Any, spares: list[Floats]) -> "SharedGram | None":
         """The matrix, unless it is too large, would not help, or differs from fold to fold.
 
@@ -69,8 +75,7 @@ class Sharer:
 
     def _would_go_unread(self, model: Any, gram: Gram, error: float) -> bool:
         """Small pairs ask only for blocks, and those of few features are quicker to compute."""
-        largest = max((train for train, _ in self.splits), key=len)
-        sizes = np.unique(self.codes[largest], return_counts=True)[1]
+        sizes = self._sizes
         if len(sizes) < 3 or model.multi_class != "ovo" or not (error and gram.cacheable):
             return False
         settings = dataclasses.replace(model._settings(trial=True), polish=False)
