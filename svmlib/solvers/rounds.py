@@ -50,16 +50,16 @@ def run_rounds(
         else:
             members = _select_working_set(None, urges, beta, lower, upper, members, size)
             reduction = REDUCTION
-        size, moved = len(members), 0
+        size, moved, ordered = len(members), 0, _as_stored(members, points, len(matrix))
         for c in range(size):
-            changes[c] = -beta[members[c]]
+            changes[c] = -beta[ordered[c]]
         block = np.empty((padded(size), padded(size)), np.float32)
-        pending, goal = pending_rows(matrix, points, members), max(0.9 * tol, reduction * violation)
+        pending, goal = pending_rows(matrix, points, ordered), max(0.9 * tol, reduction * violation)
         allowed = min(int(BRISK_WORK / step_cost(block)) + 2 * size, most_steps - steps)
-        taken = improve(block, pending, members, arrays, offsets, goal, allowed)
+        taken = improve(block, pending, ordered, arrays, offsets, goal, allowed)
         for c in range(size):
-            change = changes[c] + beta[members[c]]
-            rows[moved], changes[moved] = points[members[c]], change
+            change = changes[c] + beta[ordered[c]]
+            rows[moved], changes[moved] = points[ordered[c]], change
             moved, travel = moved + (change != 0), travel + abs(change)
         outputs = _weighted_rows(matrix, rows[:moved], changes, points)
         for k in range(n):
@@ -67,6 +67,22 @@ def run_rounds(
         steps, work = steps + taken, work + taken * step_cost(block) + n * (10 + moved / 3)
         brisk = taken < allowed and moved > 0
     return steps, work, travel, brisk
+
+
+@inlined
+def _as_stored(members: Indices, points: Indices, width: int) -> Indices:
+    """``members`` by their cache line in a row, which is read up to twice as fast in order."""
+    ordered, starts = np.empty(len(members), np.intp), np.empty(width // 16 + 2, np.intp)
+    for line in range(len(starts)):
+        starts[line] = 0
+    for k in members:
+        starts[(points[k] >> 4) + 1] += 1
+    for line in range(1, len(starts)):
+        starts[line] += starts[line - 1]
+    for k in members:
+        ordered[starts[points[k] >> 4]] = k
+        starts[points[k] >> 4] += 1
+    return ordered
 
 
 @inlined
