@@ -39,7 +39,7 @@ def follow(
         machines.insert(0, fit(formulation, machines[0].restart))
     for formulation in formulations[first + 1 :]:
         if _has_settled(last := machines[-1], weights):
-            machines.append(_repriced(last, formulation, y))
+            machines.append(_repriced(last, formulation, y, weights))
         else:
             machines.append(fit(formulation, last.restart))
     return machines
@@ -64,11 +64,11 @@ def _has_settled(machine: Machine, weights: Floats) -> bool:
     return machine.certificate.converged and bool(slack.all())
 
 
-def _repriced(machine: Machine, formulation: Any, y: Floats) -> Machine:
-    """The same machine at a higher C, at which the slack that ``tol`` left over costs more."""
+def _repriced(machine: Machine, formulation: Any, y: Floats, weights: Floats) -> Machine:
+    """The same machine at a higher C, where the slack left by ``tol`` or rounding costs more."""
     beta, found = machine.coefficients, machine.certificate
     tube = getattr(formulation, "epsilon", 0.0) * abs(beta).sum()
     half_norm = float(beta @ (y - y[0]) - tube) - found.dual
-    slack = max(found.primal - half_norm, 0.0) / machine.cap
+    slack = max(found.primal - half_norm, 0.0) / machine.cap + machine.noise * float(weights.sum())
     found = dataclasses.replace(found, primal=half_norm + formulation.C * slack)
     return Machine(machine.restart, machine.intercept, formulation.C, found, steps=0)

@@ -33,6 +33,8 @@ class Machine:
     cap: float
     certificate: Certificate
     steps: int
+    #: The rounding error in an output, which a higher C would charge for as slack.
+    noise: float = 0.0
 
     @property
     def coefficients(self) -> Floats:
@@ -75,7 +77,8 @@ def _signed_box(y: Floats, caps: Floats) -> tuple[Floats, Floats]:
 
 
 def _machine(solution: Solution, restart: Start, intercept: float, cap: float) -> Machine:
-    return Machine(restart, float(intercept), cap, solution.certificate, solution.steps)
+    findings = solution.certificate, solution.steps, solution.noise
+    return Machine(restart, float(intercept), cap, *findings)
 
 
 def _obstacle(gram: Gram, solution: Solution) -> str:

@@ -281,13 +281,16 @@ def test_a_column_of_text_is_named():
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("C", [1, 1e11, 1e13])
-def test_the_primal_value_covers_the_exact_slack_at_a_huge_C(C):
+@pytest.mark.parametrize("on_a_path", [False, True])
+def test_the_primal_value_covers_the_exact_slack_at_a_huge_C(C, on_a_path):
     exact = np.vectorize(Fraction, [object])
     for seed in range(40):
         random = np.random.default_rng(seed)
         X, y = random.normal(size=(5, 1)), random.normal(size=5)
         K = np.exp(-((X - X.T) ** 2))
         model = SVR(C=C, kernel="precomputed").fit(K, y)
+        if on_a_path:
+            model = svmlib.regularisation_path(model, K, y, [1e3, 1e4, C])[-1]
         beta = exact(model.dual_coef_[0])
         outputs = beta @ exact(K[model.support_])
         misses = abs(exact(y) - outputs - Fraction(model.intercept_[0])) - Fraction(model.epsilon)
