@@ -12,10 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from svmlib import SVC, SVR, parallel
+from svmlib import SVC, SVR, LinearSVC, LinearSVR, parallel
 from svmlib.kernels.products import LinearGram
 from tests.oracle import simulate
 
@@ -45,6 +45,28 @@ def test_moving_the_origin_back_wakes_no_threads_of_blas(kind, monkeypatch):
     with threadpool_limits(2):
         kind(kernel="linear").fit(*simulate(kind.__name__, 100))
     assert set(counts) == {1}
+
+
+@pytest.mark.parametrize("kind", [LinearSVC, LinearSVR])
+def test_a_linear_model_predicts_within_n_jobs(kind):
+    seen = set()
+
+    class Watched(np.ndarray):
+        def __rmatmul__(self, X):
+            blas = [lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"]
+            seen.add((threading.get_ident(), max(blas)))
+            return X @ np.asarray(self)
+
+    X = np.random.default_rng(0).normal(size=(20_000, 50))
+    model = kind(n_jobs=1).fit(X[:200], X[:200, :3].argmax(axis=1))
+    values = getattr(model, "decision_function", model.predict)
+    expected, model.coef_ = X @ model.coef_.T + model.intercept_, model.coef_.view(Watched)
+    with threadpool_limits(2):
+        alone = values(X)
+        assert seen == {(threading.get_ident(), 1)}
+        model.n_jobs = 3
+        assert_array_equal(values(X), alone)
+    assert_allclose(alone, expected, atol=1e-12)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

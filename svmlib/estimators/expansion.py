@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import safe_sparse_dot
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
@@ -18,6 +19,10 @@ from svmlib.kernels.tiles import WIDTH
 
 #: The most numbers that one thread holds at a time.
 MOST_HELD = 2**20
+#: BLAS keeps a product of fewer terms on one thread, and telling it to would cost more.
+MOST_UNTHREADED = 2**13
+#: The nanoseconds of such a product that repay a thread of ours.
+LEAST_SHARED = 5e5
 
 
 def normals(weights: Any, vectors: Samples, balanced: bool) -> Any:
@@ -33,6 +38,18 @@ def normals(weights: Any, vectors: Samples, balanced: bool) -> Any:
         ones = sparse.csr_array(np.ones((vectors.shape[0], 1)))
         vectors = vectors - ones @ sparse.csr_array(np.atleast_2d(centres))
     return (sparse.csr_array(weights) if isinstance(weights, np.ndarray) else weights) @ vectors
+
+
+def projections(X: Samples, w: Any, n_jobs: int | None) -> Floats:
+    """``X @ w.T``, with no more threads than ``n_jobs``."""
+    if not (isinstance(X, np.ndarray) and isinstance(w, np.ndarray)):
+        return safe_sparse_dot(X, w.T, dense_output=True)
+    if len(X) * w.size < MOST_UNTHREADED:
+        return X @ w.T
+    with parallel.threads(n_jobs):
+        cost = 0.4 * X.shape[1] + w.size / 10
+        spans = parallel.spans(len(X), int(LEAST_SHARED / cost) + 1, cost)
+        return np.concatenate(parallel.share(lambda span: X[slice(*span)] @ w.T, spans))
 
 
 class Expansion:

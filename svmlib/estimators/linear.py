@@ -58,7 +58,7 @@ class LinearSVC(ClassifierMixin, LinearMachine):
     warm_start : bool
         Begin from the last fit, such as the one for a nearby ``C``.
     n_jobs : int or None
-        Threads that train machines side by side. ``None`` takes as many as BLAS would.
+        Threads that train machines side by side, and predict. ``None`` takes as many as BLAS would.
 
     Attributes
     ----------

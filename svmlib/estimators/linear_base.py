@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted
 
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples, as_dense
 from svmlib.estimators.base import POSITIVE, Estimator
+from svmlib.estimators.expansion import projections
 from svmlib.estimators.inputs import N_JOBS, check_samples, check_weights
 from svmlib.estimators.progress import progress
 from svmlib.solvers.certificate import combined, row_of
@@ -152,6 +152,4 @@ class LinearMachine(Estimator):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         X = check_samples(self, X, reset=False)
-        if isinstance(self.coef_, np.ndarray):
-            return X @ self.coef_.T + self.intercept_
-        return safe_sparse_dot(X, self.coef_.T, dense_output=True) + self.intercept_
+        return projections(X, self.coef_, self.n_jobs) + self.intercept_

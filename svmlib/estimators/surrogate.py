@@ -15,7 +15,7 @@ from svmlib import losses, parallel
 from svmlib.arrays import Floats, Samples
 from svmlib.estimators import inputs
 from svmlib.estimators.base import POSITIVE, whole_or_nothing
-from svmlib.estimators.expansion import Expansion
+from svmlib.estimators.expansion import Expansion, projections
 from svmlib.estimators.training_set import TrainingSet
 from svmlib.kernels.standard import Linear
 from svmlib.solvers.descent import Descent, Risk, full_descent, minimise, stochastic_descent
@@ -211,7 +211,7 @@ class SurrogateClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = inputs.check_samples(self, X, reset=False, kernel=self.kernel_)
         if type(self.kernel_) is Linear:
-            values = X @ self.coef_.T + self.intercept_
+            values = projections(X, self.coef_, None) + self.intercept_
         else:
             rows = np.arange(self.dual_coef_.shape[1])
             with parallel.threads():
