@@ -7,7 +7,7 @@ use and those that most want to be. The others are never touched, however many t
 import numpy as np
 
 from svmlib.arrays import Floats, Indices
-from svmlib.compiling import compiled
+from svmlib.compiling import compiled, inlined
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.matrix import Matrix, accumulate, accumulate_outer, times
 from svmlib.solvers.linear.newton import solve
@@ -93,22 +93,69 @@ def _minimise(hessian: Floats, w: Floats, pull: Floats, goal: float) -> Floats:
     return move
 
 
+@compiled
 def _solve_for_sizes(hessian: Floats, w: Floats, move: Floats, pull: Floats) -> bool:
     """Step towards the minimum with the present signs. Did it get there with no weight lost?"""
-    weights, step = w + move, np.zeros(len(w))
-    signs = np.append(np.sign(weights[:-1]), 0.0)
-    face = np.append(signs.nonzero()[0], len(w) - 1)
-    step[face] = solve(hessian[face[:, None], face], 1.0, 0.0, (pull - signs)[face])
-    room = np.divide(-weights, step, out=np.full(len(w), np.inf), where=signs * step < 0)
+    n = len(w)
+    signs, room = np.empty(n), np.empty(n)
+    for j in range(n):
+        signs[j] = np.sign(w[j] + move[j]) if j < n - 1 else 0.0
+    step = _step_on_face(hessian, signs, pull)
+    for j in range(n):
+        room[j] = -(w[j] + move[j]) / step[j] if signs[j] * step[j] < 0 else np.inf
     # Weights stop at zero. Stopping at the first is always a gain, and going on often a larger one.
-    lengths = np.append(np.sort(room[room < 1]), 1.0)
-    lengths = lengths[np.minimum(2 ** np.arange(len(lengths).bit_length() + 1), len(lengths)) - 1]
-    trials = np.minimum(lengths[:, None], room) * step
-    changes = trials @ hessian
-    best = ((changes / 2 - pull + signs) * trials).sum(axis=1).argmin()
-    move[:] = np.where(room <= lengths[best], -w, move + trials[best])
-    pull -= changes[best]
-    return bool(lengths[0] == 1)
+    lengths = _lengths_to_try(room)
+    changes, best, least = np.empty((len(lengths), n)), 0, np.inf
+    changes.fill(0.0)
+    for j in range(n):
+        for t in range(len(lengths) if step[j] else 0):
+            trial = min(lengths[t], room[j]) * step[j]
+            for m in range(n):
+                changes[t, m] += trial * hessian[j, m]
+    for t in range(len(lengths)):
+        value = 0.0
+        for j in range(n):
+            value += (changes[t, j] / 2 - pull[j] + signs[j]) * min(lengths[t], room[j]) * step[j]
+        if value < least:
+            best, least = t, value
+    for j in range(n):
+        move[j] = -w[j] if room[j] <= lengths[best] else move[j] + lengths[best] * step[j]
+        pull[j] -= changes[best, j]
+    return len(lengths) == 1
+
+
+@inlined
+def _step_on_face(hessian: Floats, signs: Floats, pull: Floats) -> Floats:
+    """Newton's step for b and the weights that have a sign."""
+    n, size = len(signs), 0
+    face, right, step = np.empty(n, np.intp), np.empty(n), np.empty(n)
+    for j in range(n):
+        face[size], right[size], step[j] = j, pull[j] - signs[j], 0
+        size += signs[j] != 0 or j == n - 1
+    lower = np.empty((size, size))
+    for r in range(size):
+        for c in range(r + 1):
+            lower[r, c] = hessian[face[r], face[c]]
+    solution = solve(lower, 1.0, 0.0, right[:size])
+    for r in range(size):
+        step[face[r]] = solution[r]
+    return step
+
+
+@inlined
+def _lengths_to_try(room: Floats) -> Floats:
+    """Where the 1st, 2nd, 4th, … weight runs out of ``room``, and last the whole step."""
+    lengths, short, count = np.empty(len(room) + 1), 0, 0
+    for length in room:
+        if length < 1:  # an insertion sort, which compiles in a fraction of the time of numpy's
+            place, short = short, short + 1
+            while place and lengths[place - 1] > length:
+                lengths[place], place = lengths[place - 1], place - 1
+            lengths[place] = length
+    while 1 << count <= short:
+        lengths[count], count = lengths[(1 << count) - 1], count + 1
+    lengths[count] = 1
+    return lengths[: count + 1]
 
 
 @compiled
