@@ -14,11 +14,14 @@ from svmlib.compiling import compiled
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.certificate import Solution, certify
 from svmlib.solvers.linear.matrix import SLICE, Matrix, add, combination, dot, foresee
+from svmlib.solvers.linear.momentum import Trail, coast
 from svmlib.solvers.linear.problem import Losses, Problem, Settings, allowed
 from svmlib.vectorising import larger
 
 #: Stepping a little past each coordinate's optimum saves about a sixth of the sweeps.
 OVERSHOOT = 1.2
+#: Momentum waits for this many passes, since the first moves are not worth repeating.
+PLAIN_PASSES = 6
 
 
 def ascend(
@@ -32,6 +35,8 @@ def ascend(
     theta[:-1] = combination(design.matrix, beta, len(theta))[:-1]
     order = design.matrix.members.copy()
     fixed = design.matrix, losses, design.squared_norms, theta, beta, order
+    trail = Trail.starting_at(theta, beta)
+    spacing = len(theta) / design.entries  # to coast costs about this many passes
     goal = settings.tol * min(losses.unit(), 1)
     shrinking = len(beta), np.inf, np.inf
     used = 0.0
@@ -39,7 +44,8 @@ def ascend(
         checkpoint()
         allowance = min(passes - used, SLICE / design.entries)
         seed = settings.seed + int(used)
-        made, done, shrinking = _sweeps(*fixed, shrinking, goal, allowance, seed)
+        pace = max(PLAIN_PASSES - used, 0.0), spacing
+        made, done, shrinking = _sweeps(*fixed, trail, pace, shrinking, goal, allowance, seed)
         used += made
         if settings.report:
             settings.report(shrinking[1])
@@ -59,6 +65,8 @@ def _sweeps(
     theta: Floats,
     beta: Floats,
     order: Indices,
+    trail: Trail,
+    pace: tuple[float, float],
     shrinking: tuple[int, float, float],
     goal: float,
     passes: float,
@@ -68,12 +76,14 @@ def _sweeps(
 
     Rows that are firmly at a bound drop to the back of ``order``. ``shrinking`` holds how many
     are left, the last sweep's worst violation, and the one at which to bring them all back.
+    ``pace`` holds the passes to make before the first :func:`coast`, and between two.
     """
     floor, ceiling, cost, squared = losses
     active, before, recheck = shrinking
     n, lift = len(beta), matrix.lift
     random = np.uint64(seed)
     visits, total = 0, 0.0
+    (due, spacing), reach = pace, n
     for i in range(n):
         total += beta[i]
     while visits < passes * n:
@@ -103,7 +113,10 @@ def _sweeps(
                 add(matrix, i, new - beta[i], theta)
                 total += new - beta[i]
                 beta[i] = new
-        visits += active + 1
+        visits, reach = visits + active + 1, max(reach, active)
+        if visits >= due * n and worst > goal:
+            total += coast(matrix, losses, theta, beta, trail, order[:reach], kept)
+            due, reach = visits / n + spacing, 0
         # If Σβ changed sign, b has overshot already, and a step now could keep it swinging.
         if total * side >= 0:
             theta[-1] += lift * total

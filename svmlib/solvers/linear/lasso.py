@@ -15,13 +15,16 @@ from svmlib.solvers.linear.smooth import ENOUGH, Smooth, line_search, respond
 
 FEWEST_NEW, MOST_CHOSEN = 64, 2000
 #: The effort spent on one quadratic model, which the next step will replace anyway.
-CYCLES, SOLVES = 3, 8
+CYCLES, SOLVES = 2, 8
+#: With more features than bending rows, the model is flat along directions where the loss is not.
+#: So once a step is cut to under half, the diagonal grows by this share, or by four times its last.
+LEAST_DAMPING = 3e-4
 
 
 def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) -> tuple[int, bool]:
     """Take up to ``steps`` steps. Return how many, and whether the round is finished."""
     theta, pull = state.theta, state.pull
-    decrease = np.inf
+    decrease, damping = np.inf, 0.0
     for taken in range(steps + 1):
         checkpoint()
         changes, curved, gain = respond(state)
@@ -40,6 +43,7 @@ def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) 
             checkpoint()
             rows = slice(first, first + batch)
             accumulate_outer(matrix.take(rows), state.stiffness * curved[rows], slots, hessian)
+        hessian.flat[:: len(chosen) + 1] *= 1 + damping
         w, direction = theta[chosen], np.zeros(len(theta))
         direction[chosen] = move = _minimise(hessian, w, pull[chosen], max(worst / 100, goal / 4))
         # ‖w‖₁ is convex, so its chord bounds it along the step. This form of it does not cancel.
@@ -48,7 +52,8 @@ def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) 
         if not slope < 0:
             return taken + 1, True
         decrease = -slope
-        line_search(state, direction, times(matrix, direction), slope, 0.0, 1.0)
+        length = line_search(state, direction, times(matrix, direction), slope, 0.0, 1.0)
+        damping = max(4 * damping, LEAST_DAMPING) if length < 0.5 else damping / 4
     return steps, False
 
 

@@ -24,6 +24,8 @@ Descent: TypeAlias = Callable[[Matrix, Smooth, int], tuple[int, bool]]
 
 #: The first round's loss is at most this many times as stiff as the penalty.
 FIRST_STIFFNESS = 1e3
+#: Under a stiff loss the L1 penalty takes in most features, and is slow to drop them again.
+FIRST_L1_STIFFNESS = 2
 #: With fewer rows, choosing among them costs more than it saves.
 FEWEST_TO_SHRINK = 1000
 MOST_SETBACKS = 5
@@ -42,12 +44,14 @@ def refine(
 
     Return the best solution met, and the number of steps taken.
     """
-    design, losses, _ = problem
+    design, losses, l1 = problem
     matrix, cost = design.matrix, losses.cost
     n, unit = len(beta), losses.unit()
     state = _start(problem, theta, beta)
-    stiffness = float(cost @ design.squared_norms) / n
-    width = max(0.0 if losses.squared else unit, stiffness / FIRST_STIFFNESS)
+    # Doubling the features is as doubling C under the L1 penalty, and quadrupling it under L2.
+    sizes = np.sqrt(design.squared_norms) if l1 else design.squared_norms
+    first = FIRST_L1_STIFFNESS if l1 else FIRST_STIFFNESS
+    width = max(0.0 if losses.squared else unit, float(cost @ sizes) / n / first)
     best = None
     used = setbacks = 0
     moved, caution = np.inf, 1.0

@@ -25,6 +25,8 @@ MOST_FACTORED = 2000
 #: Up to this many features a fit always ends with Newton's exact steps, which are then cheap.
 ALWAYS_EXACT = 64
 MOST_PASSES = 500
+#: While cost times squared norm is below this, most of a hinge's multipliers jump to their bound.
+MILD = 0.5
 
 #: The w, b and β of an earlier fit.
 Start = tuple[Floats, float, Floats]
@@ -112,7 +114,9 @@ def _passes(problem: Problem, settings: Settings, warm: bool) -> float:
         return most
     factoring = design.features**3 / 3 / BLAS_SPEED / design.entries
     first_hessian = design.entries / len(losses.cost) / 4 / BLAS_SPEED
-    worth = factoring * (2 if losses.squared else 5) + first_hessian
+    worth = (2 * factoring + first_hessian) * (2 if losses.squared else 6)
+    if not losses.squared and design.features > ALWAYS_EXACT:
+        worth += 15 * (losses.cost @ design.squared_norms < MILD * len(losses.cost))
     return 0 if warm and worth < most else min(most, worth)
 
 
