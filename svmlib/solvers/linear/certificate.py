@@ -38,7 +38,9 @@ def certify(problem: Problem, theta: Floats, beta: Floats, tol: float) -> Soluti
     # The size of the terms of Xᵀβ, whose rounding is all that is left at the optimum.
     terms = float(np.abs(beta).sum()) * (design.radius or 1.0)
     if l1:
-        excess = max(np.abs(pull).max(initial=0.0) - EPSILON * terms, 1.0)
+        strongest = np.abs(pull).max(initial=1.0)
+        # Rounding is excused only where scaling it away would cost the tolerance.
+        excess = max(strongest - EPSILON * terms, min(strongest, 1 + tol / 10))
         beta /= excess
         penalty, conjugate = np.abs(w).sum(), 0.0
         miss = np.abs(np.sign(w) - pull / excess).max(where=w != 0, initial=0.0)

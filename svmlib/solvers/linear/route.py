@@ -13,8 +13,9 @@ import numpy as np
 
 from svmlib.arrays import EPSILON, Floats
 from svmlib.solvers.certificate import Certificate
-from svmlib.solvers.linear import conjugate, lasso, newton
+from svmlib.solvers.linear import conjugate, newton
 from svmlib.solvers.linear.coordinate import ascend
+from svmlib.solvers.linear.lasso import descent as lasso
 from svmlib.solvers.linear.matrix import BLAS_SPEED, SLICE, Matrix
 from svmlib.solvers.linear.multipliers import Descent, refine
 from svmlib.solvers.linear.problem import Losses, Problem, Settings
@@ -26,7 +27,7 @@ MOST_FACTORED = 2000
 ALWAYS_EXACT = 64
 MOST_PASSES = 500
 #: While cost times squared norm is below this, most of a hinge's multipliers jump to their bound.
-MILD = 0.5
+MILD = 0.25
 
 #: The w, b and β of an earlier fit.
 Start = tuple[Floats, float, Floats]
@@ -114,9 +115,10 @@ def _passes(problem: Problem, settings: Settings, warm: bool) -> float:
         return most
     factoring = design.features**3 / 3 / BLAS_SPEED / design.entries
     first_hessian = design.entries / len(losses.cost) / 4 / BLAS_SPEED
-    worth = (2 * factoring + first_hessian) * (2 if losses.squared else 6)
+    worth = factoring * (4 if losses.squared else 15) + first_hessian
     if not losses.squared and design.features > ALWAYS_EXACT:
-        worth += 15 * (losses.cost @ design.squared_norms < MILD * len(losses.cost))
+        mild = losses.cost @ design.squared_norms < MILD * len(losses.cost)
+        worth += 15 * bool(mild)  # about ten passes are then enough
     return 0 if warm and worth < most else min(most, worth)
 
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from svmlib.solvers.linear import coordinate, lasso, matrix, route
+from svmlib.solvers.linear import coordinate, matrix, route
+from svmlib.solvers.linear.lasso import descent as lasso
 from svmlib.solvers.linear.matrix import Design
 from svmlib.solvers.linear.problem import Losses, Problem, Settings
 
@@ -132,8 +133,49 @@ def test_work_cut_into_slices_reaches_the_same_optimum(monkeypatch, kind):
 
 def test_more_weights_in_use_than_one_step_can_hold(monkeypatch):
     monkeypatch.setattr(lasso, "FEWEST_NEW", 4)
-    monkeypatch.setattr(lasso, "MOST_CHOSEN", 10)
+    monkeypatch.setattr(lasso, "MOST_FACTORED", 10)
     X, losses = pose("l1", 200, 30)
     model = solve(X, losses, True)
     assert np.count_nonzero(model.w) > 10
     assert_certified(model, X, losses, True)
+
+
+def text(kind, n, d, cost, seed=0):
+    """Sparse unit rows. A fifth repeat another but for one word, whatever their label."""
+    rng = np.random.default_rng(seed)
+    X = (rng.random((n, d)) < 12 / d).astype(float)
+    X[: n // 5] = X[-(n // 5) :]
+    X[np.arange(n), rng.integers(d, size=n)] += 0.05
+    X /= np.linalg.norm(X, axis=1)[:, None]
+    return X, pose(kind, n, 1, seed)[1]._replace(cost=np.full(n, cost, float))
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "l1"])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_momentum_carries_ascent_through_rows_that_nearly_repeat(monkeypatch, kind, intercept):
+    monkeypatch.delattr(route, "refine")  # so that Newton's method cannot come to its aid
+    X, losses = text(kind, 150, 600, cost=1000)
+    model = solve(X, losses, False, intercept, ascend=True)
+    assert_certified(model, X, losses, False, intercept)
+    assert model.certificate.primal == pytest.approx(reference(X, losses, False, intercept), 1e-4)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("cost", [3, 300])
+@pytest.mark.parametrize("dense", [0, 2])
+def test_sparse_columns_find_the_lassos_optimum(monkeypatch, intercept, cost, dense):
+    monkeypatch.setattr(lasso, "_suits_columns", lambda *_: True)
+    monkeypatch.setattr(lasso, "MOST_FACTORED", 0)
+    X, losses = text("l1", 200, 300, cost)
+    X[:, :dense] = np.random.default_rng(1).normal(5, size=(200, dense))
+    model = solve(X, losses, True, intercept)
+    assert_certified(model, X, losses, True, intercept)
+    assert model.certificate.primal == pytest.approx(reference(X, losses, True, intercept), 1e-5)
+
+
+def test_thousands_of_weights_in_use_take_few_steps():
+    X, losses = text("l1", 5000, 5000, cost=10)
+    model = solve(X, losses, True)
+    assert np.count_nonzero(model.w) > lasso.MOST_FACTORED
+    assert_certified(model, X, losses, True)
+    assert model.steps <= 50

@@ -1,0 +1,1 @@
+"""The L1 penalty: proximal Newton steps, and two ways to find each step."""
