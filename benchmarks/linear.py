@@ -25,6 +25,9 @@ CASES: list[tuple[str, str, dict[str, Any], list[int]]] = [
     ("reuters", "LinearSVC", {}, [1, 2]),
     ("reuters", "LinearSVC", HINGE, [3]),
     ("reuters", "LinearSVC", L1, [5]),
+    ("reuters", "LinearSVC", {"C": 100}, [1, 2]),
+    ("reuters", "LinearSVC", HINGE | {"C": 10}, [3]),
+    ("reuters", "LinearSVC", L1 | {"C": 100}, [5]),
     ("sector", "LinearSVC", {}, [1]),
     ("cadata", "LinearSVR", {}, [13]),
     ("cpusmall", "LinearSVR", SQUARED, [11, 12]),
@@ -46,7 +49,7 @@ def objective(model: Any, W: Any, b: Any, X: Any, y: Any) -> float:
 def _liblinear(model: Any, solver: int, X: Any, y: Any) -> tuple[float, float]:
     """Its time, without converting the data, and its objective."""
     problem = liblinearutil.problem(y, sparse.csr_matrix(X))
-    parameters = liblinearutil.parameter(f"-s {solver} -B 1 -p 0 -e {model.tol} -q")
+    parameters = liblinearutil.parameter(f"-s {solver} -c {model.C} -B 1 -p 0 -e {model.tol} -q")
     seconds, found = timed(partial(liblinearutil.train, problem, parameters))
     labels = np.argsort(found.get_labels()) if solver < 10 else [0]
     W, b = zip(*map(found.get_decfun, labels[-1:] if len(labels) == 2 else labels), strict=True)

@@ -71,4 +71,5 @@ def _repriced(machine: Machine, formulation: Any, y: Floats, weights: Floats) ->
     half_norm = float(beta @ (y - y[0]) - tube) - found.dual
     slack = max(found.primal - half_norm, 0.0) / machine.cap + machine.noise * float(weights.sum())
     found = dataclasses.replace(found, primal=half_norm + formulation.C * slack)
-    return Machine(machine.restart, machine.intercept, formulation.C, found, steps=0)
+    # The noise is now part of the slack, so the next C must not be charged for it again.
+    return Machine(machine.restart, machine.intercept, formulation.C, found, steps=0, noise=0.0)

@@ -20,7 +20,7 @@ from svmlib.kernels.tiles import WIDTH
 #: The most numbers that one thread holds at a time.
 MOST_HELD = 2**20
 #: BLAS keeps a product of fewer terms on one thread, and telling it to would cost more.
-MOST_UNTHREADED = 2**13
+MOST_UNTHREADED = 2**18
 #: The nanoseconds of such a product that repay a thread of ours.
 LEAST_SHARED = 5e5
 

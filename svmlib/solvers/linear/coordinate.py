@@ -22,6 +22,8 @@ from svmlib.vectorising import larger
 OVERSHOOT = 1.2
 #: Momentum waits for this many passes, since the first moves are not worth repeating.
 PLAIN_PASSES = 6
+#: It stops at violations of this share of f's scale, below which it would repeat rounding errors.
+FINEST_COAST = 1e-6
 
 
 def ascend(
@@ -44,7 +46,7 @@ def ascend(
         checkpoint()
         allowance = min(passes - used, SLICE / design.entries)
         seed = settings.seed + int(used)
-        pace = max(PLAIN_PASSES - used, 0.0), spacing
+        pace = max(PLAIN_PASSES - used, 0.0), spacing, max(goal, FINEST_COAST * losses.unit())
         made, done, shrinking = _sweeps(*fixed, trail, pace, shrinking, goal, allowance, seed)
         used += made
         if settings.report:
@@ -66,7 +68,7 @@ def _sweeps(
     beta: Floats,
     order: Indices,
     trail: Trail,
-    pace: tuple[float, float],
+    pace: tuple[float, float, float],
     shrinking: tuple[int, float, float],
     goal: float,
     passes: float,
@@ -76,14 +78,15 @@ def _sweeps(
 
     Rows that are firmly at a bound drop to the back of ``order``. ``shrinking`` holds how many
     are left, the last sweep's worst violation, and the one at which to bring them all back.
-    ``pace`` holds the passes to make before the first :func:`coast`, and between two.
+    ``pace`` holds the passes before the first :func:`coast` and between two, and the least
+    violation that is worth one.
     """
     floor, ceiling, cost, squared = losses
     active, before, recheck = shrinking
     n, lift = len(beta), matrix.lift
     random = np.uint64(seed)
     visits, total = 0, 0.0
-    (due, spacing), reach = pace, n
+    (due, spacing, finest), reach = pace, n
     for i in range(n):
         total += beta[i]
     while visits < passes * n:
@@ -114,7 +117,7 @@ def _sweeps(
                 total += new - beta[i]
                 beta[i] = new
         visits, reach = visits + active + 1, max(reach, active)
-        if visits >= due * n and worst > goal:
+        if visits >= due * n and worst > finest:
             total += coast(matrix, losses, theta, beta, trail, order[:reach], kept)
             due, reach = visits / n + spacing, 0
         # If Σβ changed sign, b has overshot already, and a step now could keep it swinging.

@@ -12,6 +12,9 @@ from svmlib.solvers.linear.matrix import Matrix, accumulate, accumulate_outer, t
 from svmlib.solvers.linear.smooth import ENOUGH, Smooth, lent_curvature, line_search, respond
 from svmlib.vectorising import larger, plus
 
+#: Up to this many features Newton's system is factored. It takes 32 MB.
+MOST_FACTORED = 2000
+
 
 @compiled
 def descend(

@@ -18,11 +18,10 @@ from svmlib.solvers.linear.coordinate import ascend
 from svmlib.solvers.linear.lasso import descent as lasso
 from svmlib.solvers.linear.matrix import BLAS_SPEED, SLICE, Matrix
 from svmlib.solvers.linear.multipliers import Descent, refine
+from svmlib.solvers.linear.newton import MOST_FACTORED
 from svmlib.solvers.linear.problem import Losses, Problem, Settings
 from svmlib.solvers.linear.smooth import Smooth
 
-#: Up to this many features Newton's system is factored. It takes 32 MB.
-MOST_FACTORED = 2000
 #: Up to this many features a fit always ends with Newton's exact steps, which are then cheap.
 ALWAYS_EXACT = 64
 MOST_PASSES = 500

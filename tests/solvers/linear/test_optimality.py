@@ -179,3 +179,19 @@ def test_thousands_of_weights_in_use_take_few_steps():
     assert np.count_nonzero(model.w) > lasso.MOST_FACTORED
     assert_certified(model, X, losses, True)
     assert model.steps <= 50
+
+
+def test_damping_does_not_stall_the_lasso_at_a_huge_cost():
+    rng = np.random.default_rng(11)
+    X = rng.normal(size=(100, 500)) * (rng.random((100, 500)) < 0.01)
+    positive = rng.integers(2, size=100) > 0
+    bounds = np.where(positive, 1, -np.inf), np.where(positive, np.inf, -1)
+    assert solve(X, Losses(*bounds, np.full(100, 1e6), True), True).certificate.converged
+
+
+def test_momentum_does_not_chase_rounding():
+    X, losses = pose("squared-hinge", 900, 6000, density=0.002)
+    assert (
+        solve(X / 3, losses, False, tol=1e-10).steps
+        <= 2 * solve(X / 3, losses, False, tol=1e-5).steps + 10
+    )

@@ -3,10 +3,7 @@
 A sweep reads each entry once, so thousands of features can be in use.
 """
 
-from typing import Any
-
 import numpy as np
-from scipy import sparse
 
 from svmlib.arrays import Floats, Indices
 from svmlib.compiling import compiled, inlined
@@ -22,28 +19,24 @@ MOST_SWEEPS = 400
 Columns = tuple[Floats, Indices, Indices]
 
 
-def columns_of(matrix: Matrix, curved: Floats, chosen: Indices, width: int) -> Any:
-    """``Z`` for the ``chosen`` of ``width`` features, the last of which is the lift."""
-    dense, values, columns, starts, members, lift = matrix
-    bending, filled = curved.nonzero()[0], dense.shape[1] - 2
-    rows, (whole, listed) = members[bending], np.split(chosen[:-1], [chosen.searchsorted(filled)])
-    lists = sparse.csr_array((values, columns, starts), (len(dense), width - 1 - filled))
-    parts = (
-        dense[np.ix_(rows, whole)],
-        lists[rows][:, listed - filled],
-        np.full((len(rows), 1), lift),
-    )
-    Z = sparse.hstack([sparse.csc_array(part) for part in parts], "csc")
-    Z.data *= np.sqrt(curved[bending])[Z.indices]
-    return Z
-
-
-def minimise(Z: Any, damping: float, w: Floats, pull: Floats, goal: float) -> Floats:
-    """The move that minimises the model."""
-    columns = Z.data, Z.indices.astype(np.int32, copy=False), Z.indptr.astype(np.intp)
-    curvatures = Z.power(2).sum(axis=0)
+def minimise(
+    matrix: Matrix,
+    curved: Floats,
+    slots: Indices,
+    damping: float,
+    w: Floats,
+    pull: Floats,
+    goal: float,
+) -> Floats:
+    """The move that minimises the model. ``slots`` has each feature's place in ``w``, or -1."""
+    starts, curvatures = np.zeros(len(w) + 1, np.intp), np.zeros(len(w))
+    _lay_out(matrix, curved, slots, (np.empty(0), np.empty(0, np.int32), starts[1:]), curvatures)
+    values, rows = np.empty(starts.cumsum(out=starts)[-1]), np.empty(starts[-1], np.int32)
+    checkpoint()
+    _lay_out(matrix, curved, slots, (values, rows, starts.copy()), curvatures)
+    columns, height = (values, rows, starts), np.count_nonzero(curved)
     # The move and its image Z @ move; and both as they were after the sweep before.
-    (move, last_move), (image, last_image) = np.zeros((2, len(w))), np.zeros((2, Z.shape[0]))
+    (move, last_move), (image, last_image) = np.zeros((2, len(w))), np.zeros((2, height))
     ridges = damping * curvatures
     for _ in range(MOST_SWEEPS):
         checkpoint()
@@ -51,6 +44,33 @@ def minimise(Z: Any, damping: float, w: Floats, pull: Floats, goal: float) -> Fl
             break
         _coast(columns, ridges, w, pull, move, image, last_move, last_image)
     return move
+
+
+@compiled
+def _lay_out(
+    matrix: Matrix, curved: Floats, slots: Indices, columns: Columns, curvatures: Floats
+) -> None:
+    """Write ``Z`` and its columns' squared norms. With no room for it, only move the starts on."""
+    dense, entries, features, firsts, members, lift = matrix
+    (values, rows, ends), filled, height = columns, dense.shape[1] - 2, 0
+    for i in range(len(curved)):
+        if curved[i]:
+            row, scale = np.intp(members[i]), np.sqrt(curved[i])
+            first, listed = np.intp(firsts[row]), np.intp(firsts[row + 1] - firsts[row])
+            for k in range(filled + listed + 1):
+                if k < filled:
+                    slot, entry = slots[k], dense[row, k]
+                elif k < filled + listed:
+                    at = first + k - filled
+                    slot, entry = slots[filled + features[at]], entries[at]
+                else:
+                    slot, entry = slots[-1], lift
+                if slot >= 0 and entry:
+                    if len(values):
+                        values[ends[slot]], rows[ends[slot]] = scale * entry, height
+                        curvatures[slot] += curved[i] * entry * entry
+                    ends[slot] += 1
+            height += 1
 
 
 @inlined

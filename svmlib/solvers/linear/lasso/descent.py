@@ -12,9 +12,10 @@ from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.lasso import columnwise, factored
 from svmlib.solvers.linear.lasso.weight import violation
 from svmlib.solvers.linear.matrix import Matrix, accumulate, times
+from svmlib.solvers.linear.newton import MOST_FACTORED
 from svmlib.solvers.linear.smooth import ENOUGH, Smooth, line_search, respond
 
-FEWEST_NEW, MOST_FACTORED = 64, 2000
+FEWEST_NEW = 64
 #: With fewer features, laying out their columns costs more than factorising.
 FEWEST_COLUMNS = 300
 #: Sweeps that need more steps than this in one round are losing to the conditioning.
@@ -22,6 +23,8 @@ MOST_SWEPT_STEPS = 60
 #: With more features than bending rows, the model is flat along directions where the loss is not.
 #: So once a step is cut to under half, the diagonal grows by this share, or by four times its last.
 LEAST_DAMPING = 3e-4
+#: At a huge C, damped steps that go nowhere can alternate with cut ones for ever.
+MOST_DAMPED_STEPS = 20
 
 
 def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) -> tuple[int, bool]:
@@ -42,14 +45,12 @@ def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) 
         used, aim = theta[wanted] != 0, max(worst / 100, goal / 4)
         size = min(FEWEST_NEW + 2 * int(np.count_nonzero(used)), len(wanted))
         patient = taken < MOST_SWEPT_STEPS or size > MOST_FACTORED
-        if patient and _suits_columns(matrix, curved, size):
-            chosen = _choose(wanted, violations, used, size)
-            columns = columnwise.columns_of(matrix, curved, chosen, len(theta))
-            move = columnwise.minimise(columns, damping, theta[chosen], pull[chosen], aim)
-        else:
-            chosen = _choose(wanted, violations, used, min(size, MOST_FACTORED))
-            hessian = factored.hessian_of(matrix, curved, chosen, len(theta), batch)
-            move = factored.minimise(hessian, damping, theta[chosen], pull[chosen], aim)
+        by_columns = patient and _suits_columns(matrix, curved, size)
+        chosen = _choose(wanted, violations, used, size if by_columns else min(size, MOST_FACTORED))
+        slots = np.full(len(theta), -1)
+        slots[chosen] = np.arange(len(chosen))
+        model = matrix, curved, slots, damping, theta[chosen], pull[chosen], aim
+        move = columnwise.minimise(*model) if by_columns else factored.minimise(*model, batch)
         w, direction = theta[chosen], np.zeros(len(theta))
         direction[chosen] = move
         # ‖w‖₁ is convex, so its chord bounds it along the step. This form of it does not cancel.
@@ -60,6 +61,7 @@ def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) 
         decrease = -slope
         length = line_search(state, direction, times(matrix, direction), slope, 0.0, 1.0)
         damping = max(4 * damping, LEAST_DAMPING) if length < 0.5 else damping / 4
+        damping *= taken < MOST_DAMPED_STEPS
     return steps, False
 
 

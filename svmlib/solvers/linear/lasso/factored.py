@@ -13,20 +13,25 @@ from svmlib.solvers.linear.newton import solve
 CYCLES, SOLVES = 2, 8
 
 
-def hessian_of(matrix: Matrix, curved: Floats, chosen: Indices, width: int, batch: int) -> Floats:
-    """The lower triangle for the ``chosen`` of ``width`` features, ``batch`` rows at a time."""
-    hessian, slots = np.zeros((len(chosen), len(chosen))), np.full(width, -1)
-    slots[chosen] = np.arange(len(chosen))
+def minimise(
+    matrix: Matrix,
+    curved: Floats,
+    slots: Indices,
+    damping: float,
+    w: Floats,
+    pull: Floats,
+    goal: float,
+    batch: int,
+) -> Floats:
+    """The move that minimises the model. Sweeps find the signs, and a linear solve the sizes.
+
+    ``slots`` has each feature's place in ``w``, or -1. Rows are added up a ``batch`` at a time.
+    """
+    move, hessian = np.zeros(len(w)), np.zeros((len(w), len(w)))
     for first in range(0, len(curved), batch):
         checkpoint()
         rows = slice(first, first + batch)
         accumulate_outer(matrix.take(rows), curved[rows], slots, hessian)
-    return hessian
-
-
-def minimise(hessian: Floats, damping: float, w: Floats, pull: Floats, goal: float) -> Floats:
-    """The move that minimises the model. Sweeps find the signs, and a linear solve the sizes."""
-    move = np.zeros(len(w))
     hessian.flat[:: len(w) + 1] *= 1 + damping
     for _ in range(CYCLES):
         if _sweeps(hessian, w, move, pull, goal, 20 + len(w) // 20):
