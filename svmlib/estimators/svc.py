@@ -45,8 +45,8 @@ class SVC(KernelClassifier):
     max_iter : int
         The most steps for each machine. With -1, a fit stops when it converges or cannot.
     solver : {"auto", "smo", "interior-point"}
-        ``"auto"`` runs SMO. Where that is slow it adds Newton steps on the free multipliers, and
-        if it still stalls it hands over to the interior-point method.
+        ``"auto"`` runs SMO with momentum. Where that is slow it adds Newton steps on the free
+        multipliers, and if it still stalls it hands over to the interior-point method.
     warm_start : bool
         Whether to start from the last fit's multipliers, if it had as many rows.
     n_jobs : int or None

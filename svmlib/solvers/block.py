@@ -25,14 +25,15 @@ def solve_block(
 ) -> tuple[int, float]:
     """:func:`smo`, with a climb of the face each time that its steps have cost as much as one.
 
-    Returns the steps, and about how many nanoseconds it all took.
+    Unless it ``climbs`` it is plain SMO, without momentum too. Returns the steps, and about how
+    many nanoseconds it all took.
     """
     block, n = (K, gradient, beta, lower, upper, group, groups), len(beta)
     steps, climbed_at, work = 0, 0, 0.0
     allowed = 300 + 2 * n  # enough for most blocks
     for _ in range(TURNS):
         parallel.checkpoint()
-        taken = smo(*block, tol, min(allowed, most_steps - steps))
+        taken = smo(*block, tol, min(allowed, most_steps - steps), climbs)
         steps += taken
         if taken < allowed or steps == most_steps:
             break

@@ -17,7 +17,7 @@ REDUCTION = 0.15
 #: The same, if all who are left out are idle.
 KEEN_REDUCTION = 0.01
 #: SMO is brisk while a round takes under this many nanoseconds, and two steps for each member.
-BRISK_WORK = 6e5
+BRISK_WORK = 2e6
 #: The nanoseconds of work after which Python gets to heed Ctrl-C.
 MOST_WORK = 2e8
 
@@ -126,7 +126,8 @@ def improve(
         moving[c], low[c], high[c], sides[c] = beta[k], lower[k], upper[k], group[k]
         if c >= len(members):
             low[c] = high[c] = beta[k]  # padding cannot move
-    steps = _smo(block, local, moving, low, high, sides, len(offsets), tol, most_steps, pending)
+    groups = len(offsets)
+    steps = _smo(block, local, moving, low, high, sides, groups, tol, most_steps, True, pending)
     for c in range(len(members)):  # one left a hair from C by rounding would pin the threshold
         beta[members[c]] = settle(moving[c], low[c] + high[c], 0.0)
     return steps

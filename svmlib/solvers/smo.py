@@ -12,6 +12,7 @@ import numpy as np
 from svmlib.arrays import Flags, Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.streams import Pending, fetch
+from svmlib.solvers.momentum import PLAIN_STEPS, coast, interval, trail_from
 from svmlib.vectorising import larger, tag_of, tagged, unsigned
 
 # fmt: off
@@ -99,6 +100,17 @@ def step_cost(K: Floats) -> float:
     return 60 + 0.14 * K.itemsize * len(K)
 
 
+@inlined
+def _mark(
+    beta: Floats, lower: Floats, upper: Floats, group: Indices, can_rise: Flags, can_fall: Flags
+) -> None:
+    """A row of flags for each group, whose turn finds all other multipliers unable to move."""
+    for g in range(len(can_rise)):
+        for k in range(len(beta)):
+            can_rise[g, k] = (group[k] == g) & (beta[k] < upper[k])
+            can_fall[g, k] = (group[k] == g) & (beta[k] > lower[k])
+
+
 @compiled
 def smo(
     K: Floats,
@@ -110,11 +122,12 @@ def smo(
     groups: int,
     tol: float,
     most_steps: int,
+    coasts: bool = False,
     pending: Pending | None = None,
 ) -> int:
     """Step, in place, until no pair violates by more than ``tol``. Returns the steps taken.
 
-    Rows of ``K`` that are ``pending`` are fetched as they are needed.
+    If it ``coasts``, it has momentum. Rows of ``K`` that are ``pending`` are fetched when needed.
     """
     n = len(beta)
     diagonal = np.empty(n, K.dtype)
@@ -123,11 +136,9 @@ def smo(
         if pending is not None and len(pending.missing):
             K[k, k] = pending.matrix[pending.points[k], pending.points[k]]
         diagonal[k] = K[k, k]
-    for g in range(groups):  # a group's turn finds all other multipliers unable to move
-        for k in range(n):
-            can_rise[g, k] = (group[k] == g) & (beta[k] < upper[k])
-            can_fall[g, k] = (group[k] == g) & (beta[k] > lower[k])
-    steps = g = rested = 0
+    _mark(beta, lower, upper, group, can_rise, can_fall)
+    steps = g = rested = calm = 0
+    trail = trail_from(beta, gradient)
     while rested < groups and steps < most_steps:
         i, j, violation = _select_pair(K, diagonal, gradient, can_rise[g], can_fall[g])
         if violation > tol:
@@ -142,7 +153,12 @@ def smo(
                 # The next selection would have to wait for a flag that has just been written.
                 if (rises != can_rise[g, k]) | (falls != can_fall[g, k]):
                     can_rise[g, k], can_fall[g, k] = rises, falls
-            steps, rested = steps + 1, 0
+                    calm = max(calm - 1, 0)  # while steps meet the box, they do not zigzag
+            steps, rested, calm = steps + 1, 0, calm + coasts
+            if calm > interval(n) and steps > PLAIN_STEPS:
+                coast(K, gradient, beta, lower, upper, group, groups, trail)
+                _mark(beta, lower, upper, group, can_rise, can_fall)
+                calm = 0
         else:
             rested += 1
         g = g + 1 if g + 1 < groups else 0

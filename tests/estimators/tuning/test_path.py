@@ -51,7 +51,7 @@ def test_other_models_are_refused():
 
 
 @pytest.mark.parametrize(
-    "model", [SVC(max_iter=2300), SVR(kernel="linear", max_iter=1000)], ids=str
+    "model", [SVC(max_iter=1400), SVR(kernel="linear", max_iter=1000)], ids=str
 )
 def test_under_max_iter_a_path_climbs_in_small_moves(model):
     random = np.random.default_rng(0)
