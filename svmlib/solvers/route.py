@@ -45,7 +45,7 @@ def solve(
     while not run.descend(run.gram, newton.is_due):
         newton.take_over()
     few_free = 8 * state.free < np.count_nonzero(state.beta)
-    cheap = run.n < MODEST or (few_free and run.work > 10 * POLISH_COST)
+    cheap = run.n < MODEST or (few_free and run.work > 8 * POLISH_COST)
     if polish and cheap and run.polish():
         run.descend(run.gram, lambda: False)
     return _verdict(problem, run, run.gram, state.noise(run.gram, run.tol / 100))
