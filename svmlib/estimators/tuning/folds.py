@@ -22,7 +22,7 @@ from svmlib.estimators.draft import Draft, Fold, once
 from svmlib.estimators.expansion import MOST_HELD, Expansion
 from svmlib.estimators.inputs import check_labels, check_weights
 from svmlib.estimators.progress import Progress
-from svmlib.estimators.tuning.held_out import answering, stacked
+from svmlib.estimators.tuning.held_out import answering, originals, stacked
 from svmlib.estimators.tuning.shared_gram import CACHES, SharedGram, Sharer
 
 #: One fit's times, scores and convergence, under the keys that scikit-learn's searches use.
@@ -191,4 +191,4 @@ class Folds:
             vectors = None if isinstance(kernel, str) else self.samples[support]
             expansion = Expansion(kernel, vectors, support, weights, intercepts, balanced=True)
             values = expansion(self.samples[test])
-        return [values[:, k * machines : (k + 1) * machines] for k in range(len(path))]
+        return [values[:, k * machines : (k + 1) * machines] for k in originals(path)]

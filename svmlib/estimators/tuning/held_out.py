@@ -1,5 +1,6 @@
 """Predicting a fold's held-out rows: for the models of every C at once, from one kernel block."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -24,6 +25,19 @@ def stacked(path: Sequence[Draft], codes: Indices) -> tuple[Indices, Any, Floats
         return rows[used], coefficients.compress(used, 1), intercepts
     weights = ByClass(coefficients, rows, bounds, codes[rows])
     return weights.support, weights, intercepts
+
+
+def originals(path: Sequence[Draft]) -> list[int]:
+    """For each draft, the place of the first that is the same model.
+
+    A product rounds equal rows differently, which would break the ties where a path has ended.
+    """
+    places = [0]
+    for k, (before, draft) in enumerate(itertools.pairwise(path), 1):
+        same = before.model.intercept_.tobytes() == draft.model.intercept_.tobytes()
+        same = same and np.array_equal(before.coefficients, draft.coefficients)
+        places.append(places[-1] if same else k)
+    return places
 
 
 class ByClass:

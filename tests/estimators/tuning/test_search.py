@@ -161,6 +161,13 @@ def test_strings():
     compare(SVCCV, SVC, words, y, None, kernel=kernels.Spectrum(2), scoring=margin_score)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_models_past_the_end_of_a_path_tie_exactly(seed):
+    X = np.random.default_rng(seed).normal(size=(40, 60))
+    search = SVCCV(Cs=[10, 100, 1000], kernel="linear", scoring=margin_score).fit(X, X[:, 0] > 0)
+    assert search.cv_results_["rank_test_score"].tolist() == [1, 1, 1]
+
+
 def test_folds_too_large_for_one_block():
     X, y = blobs(n=900)
     options = {"gammas": [0.3], "Cs": [1, 10], "tol": 1e-6}
