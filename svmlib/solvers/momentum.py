@@ -25,6 +25,12 @@ def interval(n: int) -> int:
 
 
 @inlined
+def share_to_take(slope: float, bend: float) -> float:
+    """All of an uphill move if that is any gain, which keeps its speed; or else its best part."""
+    return 1.0 if 2 * slope > bend else slope / bend
+
+
+@inlined
 def trail_from(beta: Floats, gradient: Floats) -> Trail:
     n, real = len(beta), gradient.dtype
     last_beta, last_gradient = np.empty(n), np.empty(n, real)
@@ -64,7 +70,7 @@ def coast(
         last_beta[k] = beta[k]
     if not slope > 0:
         return
-    share = 1.0 if 2 * slope > bend else slope / bend  # all the way, if that is any gain
+    share = share_to_take(slope, bend)
     for k in range(n):
         now, change, low, high = beta[k], share * move[k], lower[k], upper[k]
         beta[k] = high if change >= high - now else low if change <= low - now else now + change

@@ -13,6 +13,7 @@ from svmlib.arrays import Floats, Indices
 from svmlib.compiling import inlined
 from svmlib.solvers.linear.matrix import Matrix, add
 from svmlib.solvers.linear.problem import Losses
+from svmlib.solvers.momentum import share_to_take
 from svmlib.vectorising import plus
 
 
@@ -69,7 +70,7 @@ def coast(
         bend = plus(bend, theta_move[j] * theta_move[j])
     if not slope > 0:
         return 0.0
-    share = 1.0 if 2 * slope > bend else slope / bend  # all the way, if that is any gain
+    share = share_to_take(slope, bend)
     for j in range(len(theta)):
         theta[j] += share * theta_move[j]
     for k in range(active):

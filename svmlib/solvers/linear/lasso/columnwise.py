@@ -10,6 +10,7 @@ from svmlib.compiling import compiled, inlined
 from svmlib.parallel import checkpoint
 from svmlib.solvers.linear.lasso.weight import best_move, violation
 from svmlib.solvers.linear.matrix import Matrix
+from svmlib.solvers.momentum import share_to_take
 from svmlib.vectorising import plus, unsigned
 
 #: The effort spent on one quadratic model, which the next step will replace anyway.
@@ -38,9 +39,10 @@ def minimise(
     # The move and its image Z @ move; and both as they were after the sweep before.
     (move, last_move), (image, last_image) = np.zeros((2, len(w))), np.zeros((2, height))
     ridges = damping * curvatures
+    curvatures += ridges
     for _ in range(MOST_SWEEPS):
         checkpoint()
-        if _sweep(columns, curvatures + ridges, ridges, w, pull, move, image, goal) <= goal:
+        if _sweep(columns, curvatures, ridges, w, pull, move, image, goal) <= goal:
             break
         _coast(columns, ridges, w, pull, move, image, last_move, last_image)
     return move
@@ -134,7 +136,7 @@ def _coast(
     for i in range(len(image)):
         slope, bend = plus(slope, -shift[i] * image[i]), plus(bend, shift[i] * shift[i])
     if slope > 0:
-        share = 1.0 if 2 * slope > bend else slope / bend
+        share = share_to_take(slope, bend)
         for j in range(len(w)):
             move[j] = goals[j] - (1 - share) * (goals[j] - move[j])
         for i in range(len(image)):
