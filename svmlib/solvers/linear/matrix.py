@@ -5,16 +5,17 @@ that of a constant feature, the *lift*, which times the lift is b.
 Indices are unsigned because numba checks every signed one for wrapping round.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
 from numba import uintp
+from scipy.linalg.lapack import dpstrf
 
 from svmlib.arrays import Floats, Indices, Samples
 from svmlib.compiling import compiled, inlined
-from svmlib.kernels.points import Layout
-from svmlib.kernels.rows import as_rows
+from svmlib.kernels.products import LinearGram
 from svmlib.vectorising import plus, prefetch
 
 BLOCK = 256  # rows in one BLAS product
@@ -49,9 +50,8 @@ class Design:
     """
 
     def __init__(self, X: Samples, fit_intercept: bool, total_cost: float) -> None:
-        rows = as_rows(X)
-        layout = Layout(rows, centred=fit_intercept)
-        points = layout.pack(rows)
+        self.gram = LinearGram(X, centred=fit_intercept)
+        layout, points = self.gram.layout, self.gram.sources
         self.features = layout.filled + layout.listed
         self.used = (layout.places < self.features).nonzero()[0]
         self.places = layout.places[self.used]
@@ -71,6 +71,14 @@ class Design:
             np.arange(len(points.dense), dtype=np.uintp),
             lift if fit_intercept else 0.0,
         )
+
+    @functools.cached_property
+    def factor(self) -> tuple[Floats, Indices]:
+        """L with LLᵀ = XXᵀ, in as few columns as will do, and the rows that are its triangle."""
+        everyone = np.arange(self.gram.shape[0])
+        products = self.gram.block(everyone, everyone)
+        lower, order, rank, _ = dpstrf(products.T, lower=True, overwrite_a=True)
+        return np.tril(lower[:, :rank])[order.argsort()], order[:rank] - 1
 
     def rows_in_a_slice(self, features: int) -> int:
         """How many rows' outer products, over so many features, make one slice of work."""

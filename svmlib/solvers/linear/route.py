@@ -14,17 +14,22 @@ import numpy as np
 from svmlib.arrays import EPSILON, Floats
 from svmlib.solvers.certificate import Certificate
 from svmlib.solvers.linear import conjugate, newton
+from svmlib.solvers.linear.certificate import Solution, certify
 from svmlib.solvers.linear.coordinate import ascend
 from svmlib.solvers.linear.lasso import descent as lasso
-from svmlib.solvers.linear.matrix import BLAS_SPEED, SLICE, Matrix
+from svmlib.solvers.linear.matrix import BLAS_SPEED, SLICE, Design, Matrix
 from svmlib.solvers.linear.multipliers import Descent, refine
 from svmlib.solvers.linear.newton import MOST_FACTORED
 from svmlib.solvers.linear.problem import Losses, Problem, Settings
+from svmlib.solvers.linear.row_space import RowSpace
 from svmlib.solvers.linear.smooth import Smooth
 
 #: Up to this many features a fit always ends with Newton's exact steps, which are then cheap.
 ALWAYS_EXACT = 64
-MOST_PASSES = 500
+#: About how many products conjugate gradients need for one of Newton's steps.
+USUAL_PRODUCTS = 150
+#: The passes in a bout of coordinate ascent. It earns another by narrowing the gap by this factor.
+BOUT, NARROWING = 500, 3.0
 #: While cost times squared norm is below this, most of a hinge's multipliers jump to their bound.
 MILD = 0.25
 
@@ -67,11 +72,12 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
             # At a low C, b ends near the mean label, and the sweeps would take long to get there.
             labels = np.sign(losses.floor + losses.ceiling)
             theta[-1] = losses.cost @ labels / design.total_cost / design.matrix.lift
-        found, used = ascend(problem, theta, beta, settings, passes)
+        found, used = _ascend(problem, theta, beta, settings, passes)
+    if found is None and _is_wide(problem):
+        found, more = _in_row_space(problem, theta, beta, settings, (settings.max_iter - used) // 2)
+        used += more
     if found is None or design.features <= ALWAYS_EXACT:
-        descend, accuracy = _descent(problem, settings.tol)
-        steps = settings.max_iter - used
-        found, more = refine(problem, descend, theta, beta, settings, steps, accuracy)
+        found, more = _finish(problem, theta, beta, settings, settings.max_iter - used)
         used += more
     if settings.report:
         settings.report(found.certificate.kkt_violation)
@@ -104,21 +110,71 @@ def _within_box(beta: Floats, losses: Losses) -> Floats:
     return beta.clip(lowest, highest)
 
 
+def _factoring(size: int, design: Design) -> float:
+    """What it costs to factor a system of this ``size``, in passes over the rows."""
+    return size**3 / 3 / BLAS_SPEED / design.entries
+
+
+def _is_wide(problem: Problem) -> bool:
+    """Whether Newton's system is best factored in the span of the rows."""
+    design, losses, l1 = problem
+    n, d = len(losses.cost), design.features
+    if d > MOST_FACTORED:  # and so the other way is conjugate gradients
+        return not l1 and n <= MOST_FACTORED and _factoring(n, design) < USUAL_PRODUCTS
+    return not l1 and d > max(1.5 * n, 2 * ALWAYS_EXACT)
+
+
 def _passes(problem: Problem, settings: Settings, warm: bool) -> float:
     """How many passes over the rows coordinate ascent may make."""
     design, losses, l1 = problem
-    most = min(MOST_PASSES, settings.max_iter / 2)
+    n, wide = len(losses.cost), _is_wide(problem)
     if l1 or settings.ascend is False:
         return 0
-    if settings.ascend or design.features > MOST_FACTORED:
-        return most
-    factoring = design.features**3 / 3 / BLAS_SPEED / design.entries
-    first_hessian = design.entries / len(losses.cost) / 4 / BLAS_SPEED
-    worth = factoring * (4 if losses.squared else 15) + first_hessian
+    if settings.ascend or (design.features > MOST_FACTORED and not wide):
+        return math.inf
+    worth = _factoring(n if wide else design.features, design) * (4 if losses.squared else 15)
+    if wide:  # the rows' products, a millisecond of Python, and what unrelated rows need
+        return 2 * worth + n / BLAS_SPEED + 1e6 / design.entries + 30
+    worth += design.entries / n / 4 / BLAS_SPEED  # the first Hessian
     if not losses.squared and design.features > ALWAYS_EXACT:
-        mild = losses.cost @ design.squared_norms < MILD * len(losses.cost)
+        mild = losses.cost @ design.squared_norms < MILD * n
         worth += 15 * bool(mild)  # about ten passes are then enough
-    return 0 if warm and worth < most else min(most, worth)
+    return 0 if warm and worth < min(BOUT, settings.max_iter / 2) else worth
+
+
+def _ascend(
+    problem: Problem, theta: Floats, beta: Floats, settings: Settings, passes: float
+) -> tuple[Solution | None, int]:
+    """One bout of coordinate ascent, and more of them while they keep narrowing the gap.
+
+    A later bout counts as one step, as does a Newton step with its hundreds of products.
+    """
+    found, steps = ascend(problem, theta, beta, settings, min(passes, BOUT, settings.max_iter / 2))
+    bouts = 1
+    while found is None and BOUT <= steps < settings.max_iter and bouts * BOUT < passes:
+        if not certify(problem, theta, beta, settings.tol).relative_gap < NARROWING**-bouts:
+            break
+        found, _ = ascend(problem, theta, beta, settings, BOUT)
+        bouts, steps = bouts + 1, steps + 1
+    return found, steps
+
+
+def _in_row_space(
+    problem: Problem, theta: Floats, beta: Floats, settings: Settings, steps: int
+) -> tuple[Solution | None, int]:
+    """It can fail, since inner products lose the digits of small features beside a huge one."""
+    space = RowSpace(problem.design)
+    twin = problem._replace(design=space.narrow)
+    found, taken = _finish(twin, space.narrowed(theta), beta, settings, steps)
+    found = certify(problem, space.widened(found.theta), found.beta, settings.tol)
+    return found if found.certificate.converged else None, taken
+
+
+def _finish(
+    problem: Problem, theta: Floats, beta: Floats, settings: Settings, steps: int
+) -> tuple[Solution, int]:
+    descend, accuracy = _descent(problem, settings.tol)
+    return refine(problem, descend, theta, beta, settings, steps, accuracy)
 
 
 def _descent(problem: Problem, tol: float) -> tuple[Descent, float]:

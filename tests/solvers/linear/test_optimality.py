@@ -11,6 +11,7 @@ from svmlib.solvers.linear.matrix import Design
 from svmlib.solvers.linear.problem import Losses, Problem, Settings
 
 KINDS = ["hinge", "squared-hinge", "l1", "tube", "squared-tube"]
+SMOOTH_PENALTY = [kind for kind in KINDS if kind != "l1"]
 
 
 def pose(kind, n, d, seed=0, density=1.0):
@@ -150,7 +151,7 @@ def text(kind, n, d, cost, seed=0):
     return X, pose(kind, n, 1, seed)[1]._replace(cost=np.full(n, cost, float))
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "l1"])
+@pytest.mark.parametrize("kind", SMOOTH_PENALTY)
 @pytest.mark.parametrize("intercept", [True, False])
 def test_momentum_carries_ascent_through_rows_that_nearly_repeat(monkeypatch, kind, intercept):
     monkeypatch.delattr(route, "refine")  # so that Newton's method cannot come to its aid
@@ -195,3 +196,55 @@ def test_momentum_does_not_chase_rounding():
         solve(X / 3, losses, False, tol=1e-10).steps
         <= 2 * solve(X / 3, losses, False, tol=1e-5).steps + 10
     )
+
+
+@pytest.mark.parametrize("kind", SMOOTH_PENALTY)
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("rank", "density"), [(1, 1), (5, 1), (30, 1), (30, 0.1)])
+def test_wide_data_are_solved_in_the_span_of_their_rows(
+    monkeypatch, kind, intercept, rank, density
+):
+    basis, losses = pose(kind, 30, 200, density=density)
+    X = basis[np.arange(30) % rank] * np.logspace(0, 1, 30)[:, None] + 3 * (density == 1)
+    widths, refine = [], route.refine
+    monkeypatch.setattr(
+        route, "refine", lambda *given: widths.append(given[0].design.features) or refine(*given)
+    )
+    model = solve(X, losses, False, intercept, ascend=False)
+    assert max(widths) <= 30
+    assert_certified(model, X, losses, False, intercept)
+    assert model.certificate.primal == pytest.approx(reference(X, losses, False, intercept), 1e-6)
+
+
+@pytest.mark.parametrize("kind", SMOOTH_PENALTY)
+@pytest.mark.parametrize("scales", [np.logspace(-6, 6, 200), np.r_[1e9, np.ones(199)], 1e-160])
+def test_wide_data_keep_the_digits_that_inner_products_lose(kind, scales):
+    X, losses = pose(kind, 30, 200)
+    assert_certified(solve(X * scales, losses, False, ascend=False), X * scales, losses, False)
+
+
+@pytest.mark.parametrize("kind", SMOOTH_PENALTY)
+def test_wide_rows_that_are_all_alike_span_nothing(kind):
+    X, losses = np.ones((10, 200)), pose(kind, 10, 1)[1]
+    model = solve(X, losses, False, ascend=False)
+    assert model.certificate.primal == pytest.approx(reference(X, losses, False, True), 1e-6)
+    assert model.certificate.converged
+
+
+def test_ascent_goes_on_while_it_narrows_the_gap(monkeypatch):
+    monkeypatch.delattr(route, "refine")
+    X, losses = text("tube", 150, 600, cost=1000)
+    passes = solve(X, losses, False, ascend=True).steps
+    monkeypatch.setattr(route, "BOUT", passes * 3 // 4)
+    model = solve(X, losses, False, ascend=True)
+    assert_certified(model, X, losses, False)
+    assert route.BOUT < model.steps < route.BOUT + 5
+
+
+def test_ascent_that_gets_nowhere_has_only_one_bout(monkeypatch):
+    X, losses = text("hinge", 150, 600, cost=100)
+    X[:, :3] = np.random.default_rng(0).normal(size=(150, 3)) * 1e3
+    bouts, ascend = [], route.ascend
+    monkeypatch.setattr(route, "ascend", lambda *given: bouts.append(1) or ascend(*given))
+    assert_certified(solve(X, losses, False, ascend=True), X, losses, False)
+    assert len(bouts) == 1
