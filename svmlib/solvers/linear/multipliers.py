@@ -67,7 +67,7 @@ def refine(
             taken += _finish_round(matrix, state, descend, steps - used - taken)[0]
         used = min(used + max(taken, 1), steps)
         # Each row's KKT violation is how far its bounds would now move.
-        moved = width * _largest_change(state.shares, state.anchor)
+        before, moved = moved, width * _largest_change(state.shares, state.anchor)
         if settings.report and width:
             settings.report(moved)
         goal = accuracy if best and best.certificate.converged else max(settings.tol, accuracy)
@@ -84,7 +84,8 @@ def refine(
                 return best, used
             # Forget the rounding that its updates have gathered.
             state.pull[:] = combination(matrix, state.shares * cost, len(theta))
-        width /= 10 if taken <= 2 else 3 if taken <= 10 else 2
+        if not (l1 and 2 * moved < before < np.inf):  # L1 steps are slow under a stiffer loss
+            width /= 10 if taken <= 2 else 3 if taken <= 10 else 2
 
 
 def _start(problem: Problem, theta: Floats, beta: Floats) -> Smooth:

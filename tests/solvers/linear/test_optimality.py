@@ -190,6 +190,15 @@ def test_damping_does_not_stall_the_lasso_at_a_huge_cost():
     assert solve(X, Losses(*bounds, np.full(100, 1e6), True), True).certificate.converged
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_lasso_settles_its_features_before_the_loss_is_stiff(seed):
+    X, losses = pose("l1", 100, 300, seed, density=0.02)
+    X, losses = X[np.arange(100) % 50], losses._replace(cost=np.full(100, 1e6))
+    model = solve(X, losses, True)
+    assert_certified(model, X, losses, True)
+    assert model.steps < 30
+
+
 def test_momentum_does_not_chase_rounding():
     X, losses = pose("squared-hinge", 900, 6000, density=0.002)
     assert (

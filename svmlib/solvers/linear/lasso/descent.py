@@ -25,6 +25,9 @@ MOST_SWEPT_STEPS = 60
 LEAST_DAMPING = 3e-4
 #: At a huge C, damped steps that go nowhere can alternate with cut ones for ever.
 MOST_DAMPED_STEPS = 20
+#: A round leaves no feature violating by more than this. At a huge C the loss dwarfs ‖w‖₁ in a
+#: round's gain, and a later, stiffer round could only mend the features one kink at a time.
+MOST_LEFT = 1.0
 
 
 def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) -> tuple[int, bool]:
@@ -37,7 +40,8 @@ def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) 
         accumulate(matrix, changes, pull)
         wanted, violations = _candidates(theta, pull)
         worst = violations.max()
-        if taken and (worst <= goal or decrease <= ENOUGH * gain):
+        good_enough = decrease <= ENOUGH * gain and (worst <= MOST_LEFT or not state.width)
+        if taken and (worst <= goal or good_enough):
             return taken, True
         if taken == steps:
             break
