@@ -17,6 +17,7 @@ from svmlib.solvers.problem import DualProblem, fill
 from svmlib.solvers.route import solve
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
+from svmlib.solvers.store import for_regression
 
 #: If a class's full boxes could move an output by less than this, most of them end up full.
 CROWDED = 4
@@ -147,9 +148,9 @@ class NuClassification(Formulation):
             seed = stretched(seed.scaled(self.nu * weights.sum() / abs(seed.beta).sum()), weights)
         solution = solve(self.pose(y, weights), gram, settings, seed)
         cut_short = solution.steps >= settings.max_iter >= 0
-        if not cut_short and (
-            solution.offsets[1] <= solution.offsets[0] or solution.out_of_precision
-        ):
+        # The objective is zero at w = 0, so a primal value below that proves a margin.
+        unproven = solution.out_of_precision and not solution.certificate.primal < 0
+        if not cut_short and (solution.offsets[1] <= solution.offsets[0] or unproven):
             raise ValueError(
                 f"nu={self.nu:g} is too small for these data: the classes overlap so much that the "
                 "margin collapses to zero. Raise nu, or use a more flexible kernel."
@@ -173,6 +174,10 @@ class _Tube(Formulation):
 
     C: float
 
+    def _support(self, y: Floats) -> float:
+        """A guess at the share of the points that will be support vectors."""
+        raise NotImplementedError
+
     def _tube(self, y: Floats, weights: Floats, epsilon: float) -> DualProblem:
         n, caps = len(y), self.C * weights
         none = np.zeros(n)
@@ -191,6 +196,7 @@ class _Tube(Formulation):
         n, level = len(y), float(y[len(y) // 2])  # large targets would cost the gradient digits
         if (seed := stretched(seed, self.C * weights)) is not None:
             seed = split(seed)
+        gram = for_regression(gram, settings, self._support(y))
         twice = Repeated(cached(gram, settings.room), np.arange(2 * n) % n)
         solution = solve(self.pose(y - level, weights), twice, settings, seed)
         intercept = level + (solution.offsets[0] + solution.offsets[-1]) / 2
@@ -203,6 +209,9 @@ class Regression(_Tube):
 
     epsilon: float
 
+    def _support(self, y: Floats) -> float:
+        return np.count_nonzero(abs(y - y.mean()) > 2 * self.epsilon) / len(y)
+
     def pose(self, y: Floats, weights: Floats) -> DualProblem:
         return self._tube(y, weights, self.epsilon)
 
@@ -212,6 +221,9 @@ class NuRegression(_Tube):
     """ν-SVR: each side's multipliers sum to ``C * nu * n / 2``, and the tube's width follows."""
 
     nu: float
+
+    def _support(self, y: Floats) -> float:
+        return self.nu
 
     def pose(self, y: Floats, weights: Floats) -> DualProblem:
         side = fill(self.C * weights, self.C * self.nu * weights.sum() / 2)

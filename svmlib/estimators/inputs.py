@@ -51,7 +51,8 @@ def check_samples(estimator: Any, X: Any, reset: bool, kernel: Any = "linear") -
         samples = check_array(X, dtype=[np.float64, np.float32], input_name="X")
     else:
         samples = as_vectors(X)
-    if X is samples and X.ndim == 2 and not hasattr(estimator, "feature_names_in_"):
+    nameless = X is samples or type(X) is np.ndarray
+    if nameless and samples.ndim == 2 and not hasattr(estimator, "feature_names_in_"):
         _check_n_features(estimator, X, reset)  # looking for names takes a fifth of a prediction
     elif samples.ndim == 2:
         validate_data(estimator, X, reset=reset, skip_check_array=True)

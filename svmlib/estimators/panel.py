@@ -20,8 +20,8 @@ from svmlib.kernels.views import Submatrix
 from svmlib.solvers.cache import cached
 from svmlib.solvers.pairs import Pairs, Solutions
 from svmlib.solvers.problem import DualProblem
-from svmlib.solvers.route import MODEST, solve
-from svmlib.solvers.settings import Settings
+from svmlib.solvers.route import solve
+from svmlib.solvers.settings import MODEST, Settings
 from svmlib.solvers.start import Start
 from svmlib.solvers.state import LIKELY_DOUBT
 

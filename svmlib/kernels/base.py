@@ -22,6 +22,8 @@ MOST_FEATURES = 10**8
 def as_vectors(X: Any) -> Samples:
     """``X`` as a finite float64 array or a canonical CSR matrix. ``X`` itself is not modified."""
     # The full check takes longer than predicting a row.
+    if type(X) is np.ndarray and np.can_cast(X.dtype, np.float64):
+        X = X.astype(np.float64, copy=False)
     values = X.data if sparse.issparse(X) and X.format == "csr" and X.has_canonical_format else X
     plain = type(values) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and values.size
     if plain and X.shape[1] <= MOST_FEATURES and np.isfinite(values).all():

@@ -4,6 +4,7 @@ import numpy as np
 
 from svmlib.arrays import FLOAT32_EPSILON, Floats, Indices
 from svmlib.kernels.gram import Gram, Held
+from svmlib.kernels.streams import PICK_COST, pick
 
 
 class View(Gram):
@@ -106,13 +107,25 @@ class Submatrix(View):
 
 
 class Repeated(Submatrix):
-    """A submatrix in which points recur, as in regression. Each is still evaluated once."""
+    """A submatrix in which points recur, as in regression. A dear entry is evaluated once."""
+
+    def _distinct(self, members: Indices) -> tuple[Indices, Indices]:
+        """The members' points, and the place of each member among them."""
+        points, asked = self.points[members], np.zeros(self.whole.shape[0], np.intp)
+        asked[points] = 1
+        return asked.nonzero()[0], asked.cumsum()[points] - 1
+
+    def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
+        if self.cost > 2 * PICK_COST:
+            (down, rows_at), (across, columns_at) = self._distinct(rows), self._distinct(columns)
+            spared = 1 - len(down) * len(across) / (len(rows) * len(columns) or 1)
+            if spared * self.cost > 2 * PICK_COST:
+                block = np.empty((len(rows), len(columns)), self.dtype) if out is None else out
+                pick(self.whole.block(down, across), rows_at, columns_at, block)
+                return block
+        return super().block(rows, columns, out)
 
     def apply(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
-        n, columns = self.whole.shape[0], self.points[columns]
-        weights, asked = np.bincount(self.points[rows], weights, n), np.zeros(n, bool)
-        asked[columns] = True
-        rows, wanted = (weights != 0).nonzero()[0], asked.nonzero()[0]
-        sums = np.empty(n)
-        sums[wanted] = self.whole.apply(weights[rows], rows, wanted)
-        return sums[columns]
+        weights = np.bincount(self.points[rows], weights, self.whole.shape[0])
+        rows, (wanted, places) = (weights != 0).nonzero()[0], self._distinct(columns)
+        return self.whole.apply(weights[rows], rows, wanted)[places]

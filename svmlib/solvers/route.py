@@ -11,12 +11,10 @@ from svmlib.solvers.certificate import Certificate, Solution, objectives
 from svmlib.solvers.decomposition import Decomposition
 from svmlib.solvers.handover import Handover
 from svmlib.solvers.problem import DualProblem
-from svmlib.solvers.settings import SMALL, Settings
+from svmlib.solvers.settings import MODEST, SMALL, Settings
 from svmlib.solvers.start import Start
 from svmlib.solvers.state import State
 
-#: Below this many multipliers, the exact finish is always worth its time.
-MODEST = 900
 #: The nanoseconds that it takes at the least.
 POLISH_COST = 4e5
 

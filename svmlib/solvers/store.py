@@ -1,4 +1,4 @@
-"""A whole Gram matrix for many solves to share: in which precision, and whether it fits."""
+"""A whole Gram matrix for many rounds or solves to share: in which precision, and whether it fits."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,12 @@ from svmlib.arrays import FLOAT32_EPSILON, Floats
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.memory import InMemory
 from svmlib.kernels.views import RoughBlocks, WithRough
+from svmlib.solvers.settings import MODEST, SMALL, Settings
+
+#: With more points than this, fresh memory for their matrix costs more than cheap entries do.
+MOST_CHEAP = 2500
+#: An entry that takes this many nanoseconds is not cheap.
+DEAR = 5.0
 
 
 class Store(NamedTuple):
@@ -41,6 +47,18 @@ def stored(
         return Store(WithRough(kept, RoughBlocks(kept, kept), diagonal), matrix)
     source = rough if rough.block_rounding <= rounding else gram
     return Store(WithRough(gram, InMemory(source, matrix), diagonal), matrix)
+
+
+def for_regression(gram: Gram, settings: Settings, support: float) -> Gram:
+    """``gram``, stored if that pays when this share of the points end as ``support`` vectors.
+
+    Each row serves two multipliers, so regression gains where classification would not.
+    """
+    n = gram.shape[0]
+    if support < 0.3 or 2 * n <= SMALL or (n > MOST_CHEAP and gram.cost < DEAR):
+        return gram
+    store = stored(gram, settings.room, error=0.0 if n < MODEST else settings.tol)
+    return store.gram if store else gram
 
 
 def _taken(spares: list[Floats], shape: tuple[int, int], real: type) -> Floats:

@@ -153,6 +153,13 @@ def test_a_collapsed_margin_is_an_error(n):
         NuSVC(nu=0.1, kernel="linear").fit(*noisy_sign(n))
 
 
+def test_a_margin_that_is_only_badly_scaled_is_no_error():
+    X, y = noisy_sign(150)
+    with pytest.warns(ConvergenceWarning, match="badly scaled"):
+        model = NuSVC(nu=0.8, kernel="poly", gamma=1.0).fit(X + 300, y)
+    assert model.score(X + 300, y) > 0.7
+
+
 @pytest.mark.parametrize("kernel", ["linear", "poly"])
 @pytest.mark.parametrize("n", [200, 5000])
 def test_hard_margin_on_overlapping_classes(n, kernel):

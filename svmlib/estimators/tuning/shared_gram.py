@@ -15,7 +15,7 @@ from svmlib.kernels.gram import Gram
 from svmlib.kernels.streams import PICK_COST
 from svmlib.kernels.views import Submatrix
 from svmlib.solvers.pairs import Pairs
-from svmlib.solvers.route import MODEST
+from svmlib.solvers.settings import MODEST
 from svmlib.solvers.state import noise_per_length
 from svmlib.solvers.store import Store, stored
 
