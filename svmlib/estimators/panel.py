@@ -21,7 +21,7 @@ from svmlib.solvers.cache import cached
 from svmlib.solvers.pairs import Pairs, Solutions
 from svmlib.solvers.problem import DualProblem
 from svmlib.solvers.route import solve
-from svmlib.solvers.settings import MODEST, Settings
+from svmlib.solvers.settings import MODEST, SMALL, Settings
 from svmlib.solvers.start import Start
 from svmlib.solvers.state import LIKELY_DOUBT
 
@@ -42,7 +42,8 @@ class Panel:
         self.edges = codes.searchsorted(np.arange(scheme.classes + 1))
         self.pairs = None
         if scheme.machines > 1:
-            polish = scheme.machines <= MOST_POLISHED and len(codes) < MODEST
+            modest = len(codes) <= SMALL if settings.trial else len(codes) < MODEST
+            polish = scheme.machines <= MOST_POLISHED and modest
             settings = dataclasses.replace(settings, polish=polish)
             if scheme.pairwise and (plan := Pairs.plan(gram, self.edges, settings)):
                 self.pairs = Pairs(gram, self.edges, *plan)

@@ -32,19 +32,19 @@ class TrainingSet:
         self.X, self.row_weights = X, weights
         order, classes = weights.nonzero()[0], y.dtype.kind == "i"
         self.point, self.before = np.full(len(y), -1), np.zeros(len(y))
-        self.rows = None
-        if vectors:
-            rows, keys = as_rows(X), np.empty(len(y), np.uint64)
+        rows, twins = as_rows(X) if vectors else None, False
+        if rows:
+            keys = np.empty(len(y), np.uint64)
             _fingerprint(rows, keys)
-            order = _sorted(order, keys, y)
-            order = order[order_of(y[order])] if classes else order
+            order, twins = _sorted(order, keys, y)
+        order = order[order_of(y[order])] if classes else order
+        if rows and twins:
             self.first = _merge(
                 rows, keys, y.astype(float), weights, order, self.point, self.before
             )
-            self.rows = rows.take(self.first)
         else:
-            order = order[order_of(y[order])] if classes else order
             self.first, self.point[order] = order, np.arange(len(order))
+        self.rows = rows.take(self.first) if rows else None
         self.y, self.weights = y[self.first], self.gather(weights)
 
     def gather(self, values: Floats) -> Floats:
@@ -108,16 +108,16 @@ class TrainingSet:
         return rows[kept], shares[:, kept]
 
 
-def _sorted(rows: Indices, keys: Indices, y: Floats) -> Indices:
-    """``rows`` by key, then by ``y``, then by number. Only ties get the slow, stable sort."""
+def _sorted(rows: Indices, keys: Indices, y: Floats) -> tuple[Indices, bool]:
+    """``rows`` by key, then by ``y``, then by number; and whether any two share a key."""
     rows = rows[keys[rows].argsort()]
     ordered, tied = keys[rows], np.zeros(len(rows), bool)
     tied[1:] = ordered[1:] == ordered[:-1]
-    if tied.any():
+    if any_tied := bool(tied.any()):  # only they get the slow, stable sort
         tied[:-1] |= tied[1:]
         twins = rows[tied]
         rows[tied] = twins[np.lexsort((twins, y[twins], ordered[tied]))]
-    return rows
+    return rows, any_tied
 
 
 @inlined

@@ -31,7 +31,7 @@ def solve(
     state.problem = _within_precision(problem, state)
     run = Decomposition(state, gram, settings, start)
     newton = Handover(run)
-    polish = settings.polish and (run.n < MODEST or not settings.trial)
+    polish = settings.polish and (run.n <= SMALL or not settings.trial)
     if settings.method == "interior-point":
         newton.take_all()
     elif run.rough is not run.gram:

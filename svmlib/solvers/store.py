@@ -10,9 +10,8 @@ from svmlib.kernels.memory import InMemory
 from svmlib.kernels.views import RoughBlocks, WithRough
 from svmlib.solvers.settings import MODEST, SMALL, Settings
 
-#: With more points than this, fresh memory for their matrix costs more than cheap entries do.
-MOST_CHEAP = 2500
-#: An entry that takes this many nanoseconds is not cheap.
+#: The nanoseconds of an entry that is worth storing for a single fit. Cheaper ones would gain a few
+#: milliseconds, and add seconds of compiling to the first fit.
 DEAR = 5.0
 
 
@@ -55,7 +54,7 @@ def for_regression(gram: Gram, settings: Settings, support: float) -> Gram:
     Each row serves two multipliers, so regression gains where classification would not.
     """
     n = gram.shape[0]
-    if support < 0.3 or 2 * n <= SMALL or (n > MOST_CHEAP and gram.cost < DEAR):
+    if support < 0.3 or 2 * n <= SMALL or gram.cost < DEAR:
         return gram
     store = stored(gram, settings.room, error=0.0 if n < MODEST else settings.tol)
     return store.gram if store else gram

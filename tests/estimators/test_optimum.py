@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import svmlib
 from benchmarks.audit import audit
+from svmlib.kernels.products import ProductGram
 from tests.oracle import exact_kernel, optimum, simulate, values
 
 KINDS = ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"]
@@ -152,3 +153,29 @@ def test_a_one_class_primal_is_that_of_the_lowered_threshold():
     beta, scores, rho = model.dual_coef_[0], model.score_samples(X), model.offset_[0]
     primal = beta @ scores[model.support_] / 2 + (rho - scores).clip(0).sum() - beta.sum() * rho
     assert model.certificate_.primal == pytest.approx(primal, rel=1e-8)
+
+
+@pytest.mark.parametrize("kind", ["SVR", "NuSVR"])
+@pytest.mark.parametrize("n", [100, 400, 1000])
+def test_a_wide_regression_evaluates_its_matrix_about_once(monkeypatch, kind, n):
+    X, y = simulate(kind, n=n, d=300)
+    entries, block = [], ProductGram.block
+
+    def counted(gram, rows, columns, out=None):
+        entries.append(len(rows) * len(columns))
+        return block(gram, rows, columns, out)
+
+    monkeypatch.setattr(ProductGram, "block", counted)
+    model = getattr(svmlib, kind)().fit(X, y)
+    assert n**2 <= sum(entries) < 1.2 * n**2
+    assert audit(model, X, y).violation <= model.tol
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float16, np.float32, ">f8"])
+def test_any_numeric_array_is_read_as_its_values(dtype):
+    X, y = simulate("SVC")
+    X = abs(3 * X).round().astype(dtype)
+    model, plain = svmlib.SVC().fit(X, y), svmlib.SVC().fit(X.astype(float), y)
+    assert (model.decision_function(X) == plain.decision_function(X.astype(float))).all()
+    with pytest.raises(ValueError, match="features"):
+        model.predict(X[:, 1:])

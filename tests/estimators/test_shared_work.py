@@ -314,13 +314,13 @@ def test_a_path_takes_in_each_support_vector_of_its_lowest_C_about_once(monkeypa
 @pytest.mark.parametrize("search", [svmlib.SVCCV, svmlib.SVRCV])
 def test_each_split_is_prepared_once_for_every_gamma(monkeypatch, search):
     X, y = classes(300, 3, 2)
-    sizes, merge = [], training_set._merge
+    sizes, fingerprint = [], training_set._fingerprint
 
-    def counted(rows, keys, *rest):
+    def counted(rows, keys):
         sizes.append(len(keys))
-        return merge(rows, keys, *rest)
+        return fingerprint(rows, keys)
 
-    monkeypatch.setattr(training_set, "_merge", counted)
+    monkeypatch.setattr(training_set, "_fingerprint", counted)
     search(gammas=[0.1, 1, 3], cv=3, n_jobs=1).fit(X, y)
     assert sizes.count(200) == 3
 

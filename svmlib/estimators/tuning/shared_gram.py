@@ -15,7 +15,7 @@ from svmlib.kernels.gram import Gram
 from svmlib.kernels.streams import PICK_COST
 from svmlib.kernels.views import Submatrix
 from svmlib.solvers.pairs import Pairs
-from svmlib.solvers.settings import MODEST
+from svmlib.solvers.settings import SMALL
 from svmlib.solvers.state import noise_per_length
 from svmlib.solvers.store import Store, stored
 
@@ -64,7 +64,7 @@ class Sharer:
         gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
         gram, points = Submatrix(gram, order), order.argsort()[everyone.point]
         smallest = min(len(train) for train, _ in self.splits) / n * len(order)
-        polished = smallest < MODEST or model.solver == "interior-point"
+        polished = smallest <= SMALL or model.solver == "interior-point"
         error, room = 0.0 if polished else self.error, model._settings().room
         # Stored or not, its size is what bounds the blocks of held-out rows.
         if 4 * n**2 <= CACHES * room and self._would_go_unread(model, gram, error):
