@@ -1,4 +1,4 @@
-"""A whole Gram matrix for many rounds or solves to share: in which precision, and whether it fits."""
+"""A whole Gram matrix in memory: in which precision, and whether it fits."""
 
 from typing import NamedTuple
 
