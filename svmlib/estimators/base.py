@@ -64,6 +64,8 @@ class Estimator(BaseEstimator):
     max_iter: int
     n_iter_: Any
     certificate_: Certificate
+    #: What a warning can advise, besides scaling, to make the problem easier.
+    _relief = "lower C, "
 
     @classmethod
     @functools.cache
@@ -86,7 +88,7 @@ class Estimator(BaseEstimator):
             cause = "without certifying the optimum, for the problem is badly scaled"
             if found.kkt_violation <= self.tol:
                 cause += " and rounding could hide a violation larger than tol"
-            remedy = "Scale the features (StandardScaler), lower C, or raise tol"
+            remedy = f"Scale the features (StandardScaler), {self._relief}or raise tol"
         warnings.warn(
             f"{type(self).__name__} stopped {cause}. The remaining duality gap is {found.gap:.3g} "
             f"and the KKT violation {found.kkt_violation:.3g}, against tol={self.tol:g}. {remedy}.",

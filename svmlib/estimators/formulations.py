@@ -174,10 +174,6 @@ class _Tube(Formulation):
 
     C: float
 
-    def _support(self, y: Floats) -> float:
-        """A guess at the share of the points that will be support vectors."""
-        raise NotImplementedError
-
     def _tube(self, y: Floats, weights: Floats, epsilon: float) -> DualProblem:
         n, caps = len(y), self.C * weights
         none = np.zeros(n)
@@ -196,7 +192,7 @@ class _Tube(Formulation):
         n, level = len(y), float(y[len(y) // 2])  # large targets would cost the gradient digits
         if (seed := stretched(seed, self.C * weights)) is not None:
             seed = split(seed)
-        gram = for_regression(gram, settings, self._support(y))
+        gram = for_regression(gram, settings.room)
         twice = Repeated(cached(gram, settings.room), np.arange(2 * n) % n)
         solution = solve(self.pose(y - level, weights), twice, settings, seed)
         intercept = level + (solution.offsets[0] + solution.offsets[-1]) / 2
@@ -209,9 +205,6 @@ class Regression(_Tube):
 
     epsilon: float
 
-    def _support(self, y: Floats) -> float:
-        return np.count_nonzero(abs(y - y.mean()) > 2 * self.epsilon) / len(y)
-
     def pose(self, y: Floats, weights: Floats) -> DualProblem:
         return self._tube(y, weights, self.epsilon)
 
@@ -221,9 +214,6 @@ class NuRegression(_Tube):
     """ν-SVR: each side's multipliers sum to ``C * nu * n / 2``, and the tube's width follows."""
 
     nu: float
-
-    def _support(self, y: Floats) -> float:
-        return self.nu
 
     def pose(self, y: Floats, weights: Floats) -> DualProblem:
         side = fill(self.C * weights, self.C * self.nu * weights.sum() / 2)

@@ -54,8 +54,8 @@ class LinearSVC(ClassifierMixin, LinearMachine):
     random_state : int, RandomState or None
         Seeds the order of coordinate ascent. ``None`` is the same as 0.
     max_iter : int
-        The most Newton steps and passes of coordinate ascent, together, for one machine. After the
-        first 500 passes, every further 500 count as one.
+        The most Newton steps and passes of coordinate ascent, together, for one machine. Passes
+        may take half of it, up to 500. Beyond 500, every further 500 count as one.
     warm_start : bool
         Begin from the last fit, such as the one for a nearby ``C``.
     n_jobs : int or None

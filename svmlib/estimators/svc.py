@@ -167,6 +167,7 @@ class NuSVC(KernelClassifier):
     array([1, 2], dtype=int32)
     """
 
+    _relief = "raise nu, "
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **KernelClassifier._parameter_constraints,
         "nu": NU,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 #: Up to this many multipliers are a single block, which needs no cache and no float32.
 SMALL = 320
-#: Below this many multipliers, the exact finish is always worth its time.
+#: Below this many multipliers, the exact finish is worth its time, unless the fit is a trial.
 MODEST = 900
 #: Up to this many can still be a single block in float32, if their entries are dear.
 LARGEST_WHOLE = 1400

@@ -8,7 +8,7 @@ from svmlib.arrays import FLOAT32_EPSILON, Floats
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.memory import InMemory
 from svmlib.kernels.views import RoughBlocks, WithRough
-from svmlib.solvers.settings import MODEST, SMALL, Settings
+from svmlib.solvers.settings import MODEST, SMALL
 
 #: The nanoseconds of an entry that is worth storing for a single fit. Cheaper ones would gain a few
 #: milliseconds, and add seconds of compiling to the first fit.
@@ -48,15 +48,12 @@ def stored(
     return Store(WithRough(gram, InMemory(source, matrix), diagonal), matrix)
 
 
-def for_regression(gram: Gram, settings: Settings, support: float) -> Gram:
-    """``gram``, stored if that pays when this share of the points end as ``support`` vectors.
+def for_regression(gram: Gram, room: float) -> Gram:
+    """``gram``, stored if it is dear, yet so small that few support vectors would save little.
 
     Each row serves two multipliers, so regression gains where classification would not.
     """
-    n = gram.shape[0]
-    if support < 0.3 or 2 * n <= SMALL or gram.cost < DEAR:
-        return gram
-    store = stored(gram, settings.room, error=0.0 if n < MODEST else settings.tol)
+    store = stored(gram, room) if SMALL / 2 < gram.shape[0] < MODEST and gram.cost > DEAR else None
     return store.gram if store else gram
 
 

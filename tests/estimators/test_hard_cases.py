@@ -155,7 +155,7 @@ def test_a_collapsed_margin_is_an_error(n):
 
 def test_a_margin_that_is_only_badly_scaled_is_no_error():
     X, y = noisy_sign(150)
-    with pytest.warns(ConvergenceWarning, match="badly scaled"):
+    with pytest.warns(ConvergenceWarning, match=r"badly scaled.*raise nu, or"):
         model = NuSVC(nu=0.8, kernel="poly", gamma=1.0).fit(X + 300, y)
     assert model.score(X + 300, y) > 0.7
 

@@ -316,3 +316,30 @@ def test_verbose_shows_the_gap(capsys):
     shown = capsys.readouterr().err
     assert "100%" in shown
     assert "KKT gap" in shown
+
+
+@pytest.mark.parametrize("rows", [120, 500])
+@pytest.mark.parametrize("max_iter", [2, 3, 5, 10])
+def test_short_warm_fits_add_up_to_the_optimum(rows, max_iter):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 8)) @ rng.normal(size=(8, 400)) + 0.1 * rng.normal(size=(rows, 400))
+    y = X[:, 0] + 3 * rng.normal(size=rows) > 0
+    model = LinearSVC(warm_start=True, max_iter=max_iter)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        assert any(model.fit(X, y).certificate_.converged for _ in range(40))
+    assert model.certificate_.primal == pytest.approx(
+        LinearSVC().fit(X, y).certificate_.primal, 1e-4
+    )
+
+
+def test_a_wide_fit_needs_no_more_steps_than_it_reports():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(120, 400)) * np.logspace(-2, 2, 400), rng.integers(2, size=120)
+    steps = LinearSVC(dual=False).fit(X, y).n_iter_
+    assert LinearSVC(dual=False, max_iter=steps).fit(X, y).certificate_.converged
+
+
+def test_the_l1_penalty_allows_for_rounding_at_an_enormous_C():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 40)), rng.integers(2, size=600)
+    assert LinearSVC(penalty="l1", C=1e15).fit(X, y).n_iter_ < 100

@@ -155,10 +155,8 @@ def test_a_one_class_primal_is_that_of_the_lowered_threshold():
     assert model.certificate_.primal == pytest.approx(primal, rel=1e-8)
 
 
-@pytest.mark.parametrize("kind", ["SVR", "NuSVR"])
-@pytest.mark.parametrize("n", [100, 400, 1000])
-def test_a_wide_regression_evaluates_its_matrix_about_once(monkeypatch, kind, n):
-    X, y = simulate(kind, n=n, d=300)
+def count_entries(monkeypatch):
+    """A list that will hold the size of each block that is evaluated."""
     entries, block = [], ProductGram.block
 
     def counted(gram, rows, columns, out=None):
@@ -166,6 +164,14 @@ def test_a_wide_regression_evaluates_its_matrix_about_once(monkeypatch, kind, n)
         return block(gram, rows, columns, out)
 
     monkeypatch.setattr(ProductGram, "block", counted)
+    return entries
+
+
+@pytest.mark.parametrize("kind", ["SVR", "NuSVR"])
+@pytest.mark.parametrize("n", [100, 400, 800])
+def test_a_wide_regression_evaluates_its_matrix_about_once(monkeypatch, kind, n):
+    X, y = simulate(kind, n=n, d=300)
+    entries = count_entries(monkeypatch)
     model = getattr(svmlib, kind)().fit(X, y)
     assert n**2 <= sum(entries) < 1.2 * n**2
     assert audit(model, X, y).violation <= model.tol
@@ -179,3 +185,12 @@ def test_any_numeric_array_is_read_as_its_values(dtype):
     assert (model.decision_function(X) == plain.decision_function(X.astype(float))).all()
     with pytest.raises(ValueError, match="features"):
         model.predict(X[:, 1:])
+
+
+def test_a_large_regression_with_few_support_vectors_skips_most_of_its_matrix(monkeypatch):
+    rng = np.random.default_rng(0)
+    hidden = rng.uniform(-1, 1, (4000, 2))
+    X, y = hidden @ rng.normal(size=(2, 200)), 3 * hidden[:, 0]
+    entries = count_entries(monkeypatch)
+    assert len(svmlib.SVR().fit(X, y).support_) < 100
+    assert sum(entries) < 4000**2 / 3

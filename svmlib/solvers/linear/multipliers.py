@@ -84,7 +84,8 @@ def refine(
                 return best, used
             # Forget the rounding that its updates have gathered.
             state.pull[:] = combination(matrix, state.shares * cost, len(theta))
-        if not (l1 and 2 * moved < before < np.inf):  # L1 steps are slow under a stiffer loss
+        closing_in = 2 * moved < before < np.inf
+        if not (l1 and closing_in):  # L1 steps are slow under a stiffer loss
             width /= 10 if taken <= 2 else 3 if taken <= 10 else 2
 
 

@@ -28,6 +28,8 @@ from svmlib.solvers.linear.smooth import Smooth
 ALWAYS_EXACT = 64
 #: About how many products conjugate gradients need for one of Newton's steps.
 USUAL_PRODUCTS = 150
+#: Wide rows that are unrelated need no more passes than this.
+EASY_PASSES = 30
 #: The passes in a bout of coordinate ascent. It earns another by narrowing the gap by this factor.
 BOUT, NARROWING = 500, 3.0
 #: While cost times squared norm is below this, most of a hinge's multipliers jump to their bound.
@@ -67,14 +69,14 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
         beta = _within_box(last_beta, losses)
     found, used = None, 0
     passes = _passes(problem, settings, warm=start is not None)
-    if passes >= 2:
+    if min(passes, settings.max_iter / 2) >= 2:
         if start is None and losses.one_sided and design.matrix.lift:
             # At a low C, b ends near the mean label, and the sweeps would take long to get there.
             labels = np.sign(losses.floor + losses.ceiling)
             theta[-1] = losses.cost @ labels / design.total_cost / design.matrix.lift
         found, used = _ascend(problem, theta, beta, settings, passes)
     if found is None and _is_wide(problem):
-        found, more = _in_row_space(problem, theta, beta, settings, (settings.max_iter - used) // 2)
+        found, more = _in_row_space(problem, theta, beta, settings, settings.max_iter - used)
         used += more
     if found is None or design.features <= ALWAYS_EXACT:
         found, more = _finish(problem, theta, beta, settings, settings.max_iter - used)
@@ -133,8 +135,9 @@ def _passes(problem: Problem, settings: Settings, warm: bool) -> float:
     if settings.ascend or (design.features > MOST_FACTORED and not wide):
         return math.inf
     worth = _factoring(n if wide else design.features, design) * (4 if losses.squared else 15)
-    if wide:  # the rows' products, a millisecond of Python, and what unrelated rows need
-        return 2 * worth + n / BLAS_SPEED + 1e6 / design.entries + 30
+    if wide:  # a twin's rows are dense, which doubles the cost of its steps
+        products, python = n / BLAS_SPEED, 1e6 / design.entries
+        return 2 * worth + products + python + EASY_PASSES
     worth += design.entries / n / 4 / BLAS_SPEED  # the first Hessian
     if not losses.squared and design.features > ALWAYS_EXACT:
         mild = losses.cost @ design.squared_norms < MILD * n
@@ -162,12 +165,16 @@ def _ascend(
 def _in_row_space(
     problem: Problem, theta: Floats, beta: Floats, settings: Settings, steps: int
 ) -> tuple[Solution | None, int]:
-    """It can fail, since inner products lose the digits of small features beside a huge one."""
+    """Newton's method on the narrow twin, and the steps that it took.
+
+    Inner products lose the digits of small features beside a huge one. If the twin's answer is then
+    not the problem's, there is no solution, and the steps that are left must start over.
+    """
     space = RowSpace(problem.design)
     twin = problem._replace(design=space.narrow)
     found, taken = _finish(twin, space.narrowed(theta), beta, settings, steps)
     found = certify(problem, space.widened(found.theta), found.beta, settings.tol)
-    return found if found.certificate.converged else None, taken
+    return found if found.certificate.converged or taken >= steps else None, taken
 
 
 def _finish(
@@ -185,7 +192,8 @@ def _descent(problem: Problem, tol: float) -> tuple[Descent, float]:
     if l1:
         # The pull on b is at most the lift times the total cost, which may itself be below tol.
         goal = tol / 10 * min(1.0, matrix.lift * design.total_cost or 1.0)
-        return functools.partial(lasso.descend, batch=batch, goal=goal), tol
+        rounding = 8 * EPSILON * design.total_cost * design.radius
+        return functools.partial(lasso.descend, batch=batch, goal=goal, rounding=rounding), tol
     if d > MOST_FACTORED:
         squares = matrix._replace(dense=matrix.dense**2, values=matrix.values**2)
         return functools.partial(conjugate.descend, squares=squares, goal=tol), tol

@@ -30,8 +30,13 @@ MOST_DAMPED_STEPS = 20
 MOST_LEFT = 1.0
 
 
-def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) -> tuple[int, bool]:
-    """Take up to ``steps`` steps. Return how many, and whether the round is finished."""
+def descend(
+    matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float, rounding: float
+) -> tuple[int, bool]:
+    """Take up to ``steps`` steps. Return how many, and whether the round is finished.
+
+    ``goal`` is the violation to reach, and ``rounding`` is the error that one can hold.
+    """
     theta, pull = state.theta, state.pull
     decrease, damping = np.inf, 0.0
     for taken in range(steps + 1):
@@ -40,8 +45,8 @@ def descend(matrix: Matrix, state: Smooth, steps: int, batch: int, goal: float) 
         accumulate(matrix, changes, pull)
         wanted, violations = _candidates(theta, pull)
         worst = violations.max()
-        good_enough = decrease <= ENOUGH * gain and (worst <= MOST_LEFT or not state.width)
-        if taken and (worst <= goal or good_enough):
+        settled = worst <= MOST_LEFT + rounding or not state.width
+        if taken and (worst <= goal or (settled and decrease <= ENOUGH * gain)):
             return taken, True
         if taken == steps:
             break
