@@ -4,7 +4,7 @@ import contextlib
 import gc
 import hashlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -63,16 +63,22 @@ def _files_behind(function: Any) -> set[str]:
     return files
 
 
-@contextlib.contextmanager
-def _uncollected() -> Iterator[None]:
-    """Compiling makes so many objects that searching them for garbage would add a twentieth."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+def _hastened(compile_: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Spare the compiler two chores of the interpreter's, which add a twentieth each."""
+
+    def hastened(signature: Any) -> Any:
+        was_on = gc.isenabled()
+        gc.disable()  # it makes a great many objects, and little garbage
+        try:
+            return compile_(signature)
+        finally:
+            if was_on:
+                gc.enable()
+
+    # CPython maps and unmaps its stack in small chunks, whose edges a deep recursion keeps
+    # crossing. A huge frame gets a huge chunk, with as much again to spare for those above it.
+    hastened.__code__ = hastened.__code__.replace(co_stacksize=2**14)
+    return hastened
 
 
 def compiled(function: Function) -> Function:
@@ -87,7 +93,7 @@ def brief(function: Function) -> Function:
 
 def _dispatcher(function: Function, nogil: bool) -> Function:
     dispatcher: Any = numba.njit(function, nogil=nogil, **_OPTIONS)
-    dispatcher.compile = _uncollected()(dispatcher.compile)
+    dispatcher.compile = _hastened(dispatcher.compile)
     with contextlib.suppress(RuntimeError):  # neither the install nor the home folder is writable
         dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)

@@ -52,6 +52,21 @@ def plus(context: Any, total: Any, term: Any) -> Any:
     return real(real, real), generate
 
 
+def _limit(name: str) -> Callable[..., Any]:
+    """A field of ``np.finfo`` as a constant. numba would compile the whole record, twice over."""
+
+    def limit(context: Any, like: Any) -> Any:
+        real = getattr(like, "dtype", like)
+        value = float(getattr(np.finfo(real.name), name))
+        return real(like), lambda context, *_: context.get_constant(real, value)
+
+    return intrinsic(limit)
+
+
+#: The lowest and the smallest normal number in the precision of a number or an array.
+lowest_like, tiniest_like = _limit("min"), _limit("tiny")
+
+
 @intrinsic
 def tagged(context: Any, score: Any, index: Any) -> Any:
     """A finite ``score`` with ``index`` in its lowest bits, so that a maximum tells who won."""

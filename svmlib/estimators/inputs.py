@@ -193,11 +193,13 @@ def _variance(rows: Rows, weights: Floats) -> float:
                 value = rows.values[unsigned(k)]
                 filled = np.ceil(min(abs(value), 1.0))  # value != 0, without a branch
                 deviation = value - mean * filled  # zeros are counted apart, stored or not
-                zeros, first, second = zeros - filled, first + deviation, second + deviation**2
+                zeros, first = zeros - filled, first + deviation
+                second += deviation * deviation
             total += weights[i] * rows.width
             shift += weights[i] * (first - zeros * mean)
-            spread += weights[i] * (second + zeros * mean**2)
-        mean, spread = mean + shift / total, spread / total
-        if (shift / total) ** 2 <= 0.9 * spread:
-            return spread - (shift / total) ** 2
+            spread += weights[i] * (second + zeros * (mean * mean))
+        shift, spread = shift / total, spread / total
+        if shift * shift <= 0.9 * spread:
+            return spread - shift * shift
+        mean += shift
     return spread

@@ -13,7 +13,7 @@ from svmlib.arrays import Flags, Floats, Indices
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.streams import Pending, fetch
 from svmlib.solvers.momentum import PLAIN_STEPS, coast, interval, trail_from
-from svmlib.vectorising import larger, tag_of, tagged, unsigned
+from svmlib.vectorising import larger, lowest_like, tag_of, tagged, tiniest_like, unsigned
 
 # fmt: off
 
@@ -22,7 +22,7 @@ from svmlib.vectorising import larger, tag_of, tagged, unsigned
 def negligible(value: float) -> float:
     """Next to nothing beside ``value``, yet safe to divide by."""
     real = type(value)
-    return real(1e-14) * abs(value) + real(np.finfo(real).tiny ** (1 / 3))
+    return real(1e-14) * abs(value) + real(tiniest_like(value) ** (1 / 3))
 
 
 @inlined
@@ -45,7 +45,7 @@ def select_pair(
     can_rise: Flags, can_fall: Flags,
 ) -> tuple[int, int, float]:
     """The next pair (i, j), and the largest KKT violation."""
-    lowest, zero = np.finfo(K.dtype).min, K.dtype.type(0)
+    lowest, zero = lowest_like(K), K.dtype.type(0)
     # i: the steepest gradient among those that can rise.
     best = lowest
     for k in range(len(gradient)):
