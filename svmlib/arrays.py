@@ -16,6 +16,10 @@ Samples: TypeAlias = Any
 EPSILON = float(np.finfo(np.float64).eps)
 FLOAT32_EPSILON = float(np.finfo(np.float32).eps)
 
+# glibc hands freed memory back to the system once it is twice the largest block that it has seen
+# freed. Paging that in again can double a small fit, so it is shown a large block, never touched.
+np.empty(30 * 2**20, np.uint8)
+
 
 def as_csr(matrix: Any) -> Any:
     """``matrix`` in the sparse container that scikit-learn is set to return."""

@@ -17,7 +17,7 @@ from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense, order_of
 from svmlib.estimators.bank import Bank
 from svmlib.estimators.base import whole_or_nothing
-from svmlib.estimators.calibration import LEAST_PROBABILITY, count_copies, deal
+from svmlib.estimators.calibration import FOLDS, LEAST_PROBABILITY, count_copies, deal
 from svmlib.estimators.draft import Draft, Fold, once
 from svmlib.estimators.inputs import CLASS_WEIGHT, check_labels
 from svmlib.estimators.kernel_machine import KernelMachine
@@ -97,7 +97,8 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             ):
                 seeds = None
             unit = self._unit_of_weight(weights)
-            panel = Panel(scheme, gram, data.y, weights / unit, self._settings(bool(fold)))
+            solves = len(formulations) * (1 + FOLDS * self.probability)
+            panel = Panel(scheme, gram, data.y, weights / unit, self._settings(bool(fold)), solves)
             folds = None
             if self.probability:
                 copies = count_copies(data.weights, data.gather(np.ones(len(codes))), panel.edges)

@@ -32,11 +32,18 @@ MOST_POLISHED = 10
 class Panel:
     """The machines of a ``scheme`` on points whose classes, in ascending order, are ``codes``.
 
-    Machines run side by side. Small pairs are first tried together in one loop.
+    Machines run side by side, and each takes so many ``solves``. Small pairs are first tried
+    together in one loop.
     """
 
     def __init__(
-        self, scheme: Scheme, gram: Gram, codes: Indices, weights: Floats, settings: Settings
+        self,
+        scheme: Scheme,
+        gram: Gram,
+        codes: Indices,
+        weights: Floats,
+        settings: Settings,
+        solves: int,
     ) -> None:
         self.scheme, self.gram, self.weights = scheme, gram, weights
         self.edges = codes.searchsorted(np.arange(scheme.classes + 1))
@@ -45,7 +52,7 @@ class Panel:
             modest = len(codes) <= SMALL if settings.trial else len(codes) < MODEST
             polish = scheme.machines <= MOST_POLISHED and modest
             settings = dataclasses.replace(settings, polish=polish)
-            if scheme.pairwise and (plan := Pairs.plan(gram, self.edges, settings)):
+            if scheme.pairwise and (plan := Pairs.plan(gram, self.edges, settings, solves)):
                 self.pairs = Pairs(gram, self.edges, *plan)
             # Not by the number of threads, on which the model must not depend.
             settings.room /= min(scheme.machines, parallel.cores())

@@ -31,6 +31,8 @@ MOST_STEPPING = 5e8
 CHECK_COST = 6e5
 #: In nanoseconds, what it costs to ask for a block, however small.
 CALL_COST = 4e3
+#: In nanoseconds, a matrix so cheap that further batches would cost more in Python than they save.
+ONE_BATCH = 1.5e6
 #: A batch takes at least this many rows of the matrix, and about this many entries.
 STRIP_ROWS, STRIP_ENTRIES = 128, 2**21
 
@@ -84,8 +86,13 @@ class Pairs:
         return own
 
     @staticmethod
-    def plan(gram: Gram, edges: Indices, settings: Settings) -> tuple[Gram, int] | None:
-        """The ``rough`` matrix and the ``height`` of a strip, if these runs suit the loop."""
+    def plan(
+        gram: Gram, edges: Indices, settings: Settings, solves: int = 1
+    ) -> tuple[Gram, int] | None:
+        """The ``rough`` matrix and the ``height`` of a strip, if these runs suit the loop.
+
+        Each pair's block is to serve for so many ``solves``.
+        """
         if settings.method == "interior-point" or settings.max_iter >= 0:
             return None
         sizes, n = np.sort(edges[1:] - edges[:-1]).tolist(), int(edges[-1])
@@ -94,10 +101,13 @@ class Pairs:
         rough = gram.rough if pays and largest <= MOST_CANDIDATES[32] else gram
         spare = settings.room / np.dtype(rough.dtype).itemsize / 2 - sizes[-1] * n - largest**2
         # A search has other folds for the other threads, and so can take larger batches.
-        height = min(STRIP_ROWS * (4 if settings.trial else 1), int(spare / (2 * n)))
-        small = (
-            mean <= MEAN_PAIR[rough.dtype] and largest * most_steps(largest) <= MOST_STEPPING / 5
-        )
+        height = STRIP_ROWS * (4 if settings.trial else 1)
+        if n * n * rough.cost * solves < ONE_BATCH:
+            height = max(height, n)
+        height, most = min(height, int(spare / (2 * n))), MEAN_PAIR[rough.dtype]
+        if solves == 1 and not settings.trial:  # the fewer the runs, the less they share
+            most = min(most, 1800 - 1500 // len(sizes))
+        small = mean <= most and largest * most_steps(largest) <= MOST_STEPPING / 5
         return (rough, height) if height >= STRIP_ROWS and small else None
 
     def batches(self) -> list[range]:
