@@ -319,7 +319,7 @@ def test_verbose_shows_the_gap(capsys):
 
 
 @pytest.mark.parametrize("rows", [120, 500])
-@pytest.mark.parametrize("max_iter", [2, 3, 5, 10])
+@pytest.mark.parametrize("max_iter", [2, 3, 5, 9])
 def test_short_warm_fits_add_up_to_the_optimum(rows, max_iter):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, 8)) @ rng.normal(size=(8, 400)) + 0.1 * rng.normal(size=(rows, 400))
@@ -330,6 +330,27 @@ def test_short_warm_fits_add_up_to_the_optimum(rows, max_iter):
     assert model.certificate_.primal == pytest.approx(
         LinearSVC().fit(X, y).certificate_.primal, 1e-4
     )
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+@pytest.mark.parametrize("max_iter", [4, 5, 8])
+def test_short_warm_fits_on_spectra_do_not_go_round_in_a_circle(loss, max_iter):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 1000)).cumsum(axis=1) / 10
+    y = X[:, 10] + 0.3 * rng.normal(size=150) > 0
+    model = LinearSVC(loss=loss, warm_start=True, max_iter=max_iter)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        assert any(model.fit(X, y).certificate_.converged for _ in range(60))
+
+
+def test_no_steps_on_other_rows_leave_a_warm_model_as_it_was():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    y = X[:, 0] + X[:, 1] ** 2 > 0.5
+    model = LinearSVC(warm_start=True).fit(X, y)
+    w = model.coef_.copy()
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        model.set_params(max_iter=0).fit(X[:40], y[:40])
+    assert model.coef_ == pytest.approx(w)
 
 
 def test_a_wide_fit_needs_no_more_steps_than_it_reports():

@@ -46,7 +46,8 @@ def certify(problem: Problem, theta: Floats, beta: Floats, tol: float) -> Soluti
         miss = np.abs(np.sign(w) - pull / excess).max(where=w != 0, initial=0.0)
         stationarity = miss - EPSILON * terms / excess
     else:
-        if terms * design.radius < EPSILON * abs(theta[-1]) * design.matrix.lift:
+        unseen = EPSILON * abs(theta[-1]) * design.matrix.lift
+        if terms * design.radius < unseen and (terms or not w.any()):
             w[:] = pull  # too small beside b to move f, so no step could have found it
         penalty, conjugate = float(w @ w) / 2, float(pull @ pull) / 2
         pull -= w

@@ -69,7 +69,9 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
         beta = _within_box(last_beta, losses)
     found, used = None, 0
     passes = _passes(problem, settings, warm=start is not None)
-    if min(passes, settings.max_iter / 2) >= 2:
+    # Ascent rebuilds w from β. Cut short, it would only undo the last fit's Newton steps.
+    fewest = 2 if start is None or settings.ascend else min(max(passes, 2), EASY_PASSES)
+    if min(passes, settings.max_iter / 2) >= fewest:
         if start is None and losses.one_sided and design.matrix.lift:
             # At a low C, b ends near the mean label, and the sweeps would take long to get there.
             labels = np.sign(losses.floor + losses.ceiling)
