@@ -13,6 +13,7 @@ from svmlib.kernels.gram import Gram
 
 # Each tile costs several calls from Python for each part, so it is larger than a plain kernel's.
 TILE_HEIGHT, TILE_ENTRIES = 512, 2**18
+LARGEST_SQUARE = 2048
 
 
 class ConstantGram(Gram):
@@ -65,7 +66,9 @@ class CombinedGram(Gram):
         return self._quietly(first.astype(self.dtype, copy=False), *others)
 
     def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
-        if out is None and len(rows) * len(columns) <= TILE_ENTRIES:
+        # A part evaluates only half of a whole square, and would evaluate all of its tiles.
+        most = LARGEST_SQUARE**2 if rows is columns else TILE_ENTRIES
+        if out is None and len(rows) * len(columns) <= most:
             return self.tile(rows, columns)
         return super().block(rows, columns, out)
 
