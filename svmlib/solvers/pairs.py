@@ -32,7 +32,7 @@ CHECK_COST = 6e5
 #: In nanoseconds, what it costs to ask for a block, however small.
 CALL_COST = 4e3
 #: In nanoseconds, a matrix so cheap that further batches would cost more in Python than they save.
-ONE_BATCH = 1.5e6
+ONE_BATCH = 7e5
 #: A batch takes at least this many rows of the matrix, and about this many entries.
 STRIP_ROWS, STRIP_ENTRIES = 128, 2**21
 
