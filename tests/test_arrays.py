@@ -23,7 +23,8 @@ print((resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before) * resource.g
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it is about glibc's allocator")
 def test_ten_more_fits_page_in_less_than_one_copy_of_the_data():
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    untuned = {name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")}
+    environment = untuned | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-c", PROGRAM]
     subprocess.check_output(command, env=environment)  # compiling would free large blocks too
     assert int(subprocess.check_output(command, env=environment)) < 50 * 10_000 * 8
