@@ -66,8 +66,9 @@ class CombinedGram(Gram):
         return self._quietly(first.astype(self.dtype, copy=False), *others)
 
     def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
-        # A part evaluates only half of a whole square, and would evaluate all of its tiles.
-        most = LARGEST_SQUARE**2 if rows is columns else TILE_ENTRIES
+        # A part evaluates only half of a whole square. In float32 there is room for one of each.
+        whole = rows is columns and self.dtype is np.float32
+        most = LARGEST_SQUARE**2 if whole else TILE_ENTRIES
         if out is None and len(rows) * len(columns) <= most:
             return self.tile(rows, columns)
         return super().block(rows, columns, out)

@@ -319,7 +319,7 @@ def test_verbose_shows_the_gap(capsys):
 
 
 @pytest.mark.parametrize("rows", [120, 500])
-@pytest.mark.parametrize("max_iter", [2, 3, 5, 9])
+@pytest.mark.parametrize("max_iter", [2, 3, 5, 10])
 def test_short_warm_fits_add_up_to_the_optimum(rows, max_iter):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, 8)) @ rng.normal(size=(8, 400)) + 0.1 * rng.normal(size=(rows, 400))
@@ -341,6 +341,16 @@ def test_short_warm_fits_on_spectra_do_not_go_round_in_a_circle(loss, max_iter):
     model = LinearSVC(loss=loss, warm_start=True, max_iter=max_iter)
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         assert any(model.fit(X, y).certificate_.converged for _ in range(60))
+
+
+@pytest.mark.parametrize("max_iter", [5, 12])
+def test_short_warm_fits_on_thousands_of_sparse_features_do_not_diverge(max_iter):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((2100, 2100), density=0.01, rng=rng, data_sampler=rng.normal).tocsr()
+    y = rng.integers(2, size=2100)
+    model = LinearSVC(C=100, warm_start=True, max_iter=max_iter)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        assert any(model.fit(X, y).certificate_.converged for _ in range(100))
 
 
 def test_no_steps_on_other_rows_leave_a_warm_model_as_it_was():

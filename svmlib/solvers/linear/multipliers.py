@@ -29,7 +29,7 @@ FIRST_L1_STIFFNESS = 2
 #: With fewer rows, choosing among them costs more than it saves.
 FEWEST_TO_SHRINK = 1000
 MOST_SETBACKS = 5
-#: With fewer steps, warm fits that each began wide and narrowed could go round in a circle.
+#: With fewer steps, warm fits that each began wide and narrowed in haste would go round in circles.
 FEWEST_TO_NARROW = 8
 
 
@@ -54,8 +54,8 @@ def refine(
     sizes = np.sqrt(design.squared_norms) if l1 else design.squared_norms
     first = FIRST_L1_STIFFNESS if l1 else FIRST_STIFFNESS
     width = max(0.0 if losses.squared else unit, float(cost @ sizes) / n / first)
-    narrows = steps >= FEWEST_TO_NARROW or not beta.any()
-    if losses.squared and not narrows:
+    short = settings.warm and steps < FEWEST_TO_NARROW
+    if short and losses.squared:
         width = 0.0
     best = None
     used = setbacks = 0
@@ -90,7 +90,8 @@ def refine(
             # Forget the rounding that its updates have gathered.
             state.pull[:] = combination(matrix, state.shares * cost, len(theta))
         closing_in = 2 * moved < before < np.inf
-        if narrows and not (l1 and closing_in):  # L1 steps are slow under a stiffer loss
+        # L1 steps are slow under a stiffer loss, and a short fit has none to spare.
+        if not (l1 and closing_in) and not (short and taken > 1):
             width /= 10 if taken <= 2 else 3 if taken <= 10 else 2
 
 

@@ -62,6 +62,8 @@ class Settings:
     ascend: bool | None = None
     seed: int = 0
     report: Callable[[float], None] | None = None
+    #: Whether it sets out from an earlier fit.
+    warm: bool = False
 
 
 @inlined

@@ -17,7 +17,7 @@ from svmlib.solvers.linear import conjugate, newton
 from svmlib.solvers.linear.certificate import Solution, certify
 from svmlib.solvers.linear.coordinate import ascend
 from svmlib.solvers.linear.lasso import descent as lasso
-from svmlib.solvers.linear.matrix import BLAS_SPEED, SLICE, Design, Matrix
+from svmlib.solvers.linear.matrix import BLAS_SPEED, SLICE, Design, Matrix, combination
 from svmlib.solvers.linear.multipliers import Descent, refine
 from svmlib.solvers.linear.newton import MOST_FACTORED
 from svmlib.solvers.linear.problem import Losses, Problem, Settings
@@ -67,11 +67,10 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
         last_w, last_b, last_beta = start
         theta = design.theta(last_w, last_b - offset)
         beta = _within_box(last_beta, losses)
+        settings = dataclasses.replace(settings, warm=True)
     found, used = None, 0
-    passes = _passes(problem, settings, warm=start is not None)
-    # Ascent rebuilds w from β. Cut short, it would only undo the last fit's Newton steps.
-    fewest = 2 if start is None or settings.ascend else min(max(passes, 2), EASY_PASSES)
-    if min(passes, settings.max_iter / 2) >= fewest:
+    passes = _passes(problem, settings)
+    if min(passes, settings.max_iter / 2) >= 2 and not _would_undo(problem, theta, beta, settings):
         if start is None and losses.one_sided and design.matrix.lift:
             # At a low C, b ends near the mean label, and the sweeps would take long to get there.
             labels = np.sign(losses.floor + losses.ceiling)
@@ -94,6 +93,15 @@ def solve(problem: Problem, settings: Settings, start: Start | None = None) -> M
         violation = certificate.kkt_violation + float(rounding)
         certificate = dataclasses.replace(certificate, kkt_violation=violation, converged=False)
     return Model(w, b + offset, found.beta, certificate, used)
+
+
+def _would_undo(problem: Problem, theta: Floats, beta: Floats, settings: Settings) -> bool:
+    """Ascent rebuilds w from β. After an unfinished fit, a few passes do not repair the loss."""
+    if not settings.warm or settings.max_iter / 2 >= EASY_PASSES:
+        return False
+    rebuilt = np.append(combination(problem.design.matrix, beta, len(theta))[:-1], theta[-1])
+    before, after = (certify(problem, at, beta, 0).certificate.primal for at in (theta, rebuilt))
+    return after > 1.01 * before
 
 
 def _offset(losses: Losses) -> float:
@@ -128,7 +136,7 @@ def _is_wide(problem: Problem) -> bool:
     return not l1 and d > max(1.5 * n, 2 * ALWAYS_EXACT)
 
 
-def _passes(problem: Problem, settings: Settings, warm: bool) -> float:
+def _passes(problem: Problem, settings: Settings) -> float:
     """How many passes over the rows coordinate ascent may make."""
     design, losses, l1 = problem
     n, wide = len(losses.cost), _is_wide(problem)
@@ -144,7 +152,7 @@ def _passes(problem: Problem, settings: Settings, warm: bool) -> float:
     if not losses.squared and design.features > ALWAYS_EXACT:
         mild = losses.cost @ design.squared_norms < MILD * n
         worth += 15 * bool(mild)  # about ten passes are then enough
-    return 0 if warm and worth < min(BOUT, settings.max_iter / 2) else worth
+    return 0 if settings.warm and worth < min(BOUT, settings.max_iter / 2) else worth
 
 
 def _ascend(
