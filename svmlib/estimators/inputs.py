@@ -194,7 +194,7 @@ def _variance(rows: Rows, weights: Floats) -> float:
                 filled = np.ceil(min(abs(value), 1.0))  # value != 0, without a branch
                 deviation = value - mean * filled  # zeros are counted apart, stored or not
                 zeros, first = zeros - filled, first + deviation
-                second += deviation * deviation
+                second += deviation * deviation  # for ** numba would compile a function
             total += weights[i] * rows.width
             shift += weights[i] * (first - zeros * mean)
             spread += weights[i] * (second + zeros * (mean * mean))

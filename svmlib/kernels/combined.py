@@ -13,6 +13,7 @@ from svmlib.kernels.gram import Gram
 
 # Each tile costs several calls from Python for each part, so it is larger than a plain kernel's.
 TILE_HEIGHT, TILE_ENTRIES = 512, 2**18
+#: The side of the largest square that the parts evaluate whole: a solver's largest block.
 LARGEST_SQUARE = 2048
 
 

@@ -105,7 +105,8 @@ class Pairs:
         if n * n * rough.cost * solves < ONE_BATCH:
             height = max(height, n)
         height, most = min(height, int(spare / (2 * n))), MEAN_PAIR[rough.dtype]
-        if solves == 1 and not settings.trial:  # the fewer the runs, the less they share
+        if solves == 1 and not settings.trial:
+            # Where the general solver draws level, as measured. Few runs share few entries.
             most = min(most, 1800 - 1500 // len(sizes))
         small = mean <= most and largest * most_steps(largest) <= MOST_STEPPING / 5
         return (rough, height) if height >= STRIP_ROWS and small else None

@@ -46,8 +46,7 @@ def certify(problem: Problem, theta: Floats, beta: Floats, tol: float) -> Soluti
         miss = np.abs(np.sign(w) - pull / excess).max(where=w != 0, initial=0.0)
         stationarity = miss - EPSILON * terms / excess
     else:
-        unseen = EPSILON * abs(theta[-1]) * design.matrix.lift
-        if terms * design.radius < unseen and (terms or not w.any()):
+        if terms and terms * design.radius < EPSILON * abs(theta[-1]) * design.matrix.lift:
             w[:] = pull  # too small beside b to move f, so no step could have found it
         penalty, conjugate = float(w @ w) / 2, float(pull @ pull) / 2
         pull -= w
