@@ -12,7 +12,7 @@ import numba.extending
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 
-from svmlib import elementary, pipelines, vectorising
+from svmlib import elementary, lowering, pipelines, vectorising
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,8 +53,8 @@ class _Cache(FunctionCache):
 
 def _files_behind(function: Any) -> set[str]:
     """The files of ``function`` and of all that it calls."""
-    files = {__file__, elementary.__file__, pipelines.__file__, vectorising.__file__}
-    files.add(function.__code__.co_filename)
+    files = {__file__, function.__code__.co_filename}
+    files |= {str(each.__file__) for each in (elementary, lowering, pipelines, vectorising)}
     for name in function.__code__.co_names:
         callee = function.__globals__.get(name)
         callee = callee.py_func if numba.extending.is_jitted(callee) else callee

@@ -9,8 +9,10 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import AnalysisPass, register_pass
 from numba.core.targetconfig import ConfigStack
-from numba.core.typed_passes import InlineOverloads, NopythonRewrites
+from numba.core.typed_passes import InlineOverloads, NativeLowering, NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
+
+from svmlib.lowering import LeanLowering
 
 #: They search for arithmetic on whole arrays and for closures, which plain loops do not have.
 _NEEDLESS = NopythonRewrites, InlineClosureLikes
@@ -97,13 +99,24 @@ class Thrifty(Compiler):
         typing = _remembering(typing)
         super().__init__(typing, target, library, *rest)  # type: ignore[no-untyped-call]
 
+    def compile_extra(self, function: Any) -> Any:
+        # numba's own helpers, such as the one behind np.empty, are only ever inlined too.
+        codegen = self.state.targetctx.codegen()
+        usual, codegen._library_class = codegen._library_class, _Unfinished
+        try:
+            return super().compile_extra(function)  # type: ignore[no-untyped-call]
+        finally:
+            codegen._library_class = usual
+
     def define_pipelines(self) -> Any:
         # A callee is compiled anew for each set of flags among its callers, so all show the same.
         shown: Any = ConfigStack.top_or_none()  # a copy: this function's own flags stay
         shown.release_gil, shown.no_cpython_wrapper, shown.forceinline = False, True, True
         (pipeline,) = super().define_pipelines()  # type: ignore[no-untyped-call]
-        pipeline.passes = [each for each in pipeline.passes if each[0] not in _NEEDLESS]
         pipeline.add_pass_after(_Borrowing, InlineOverloads)
+        pipeline.add_pass_after(LeanLowering, NativeLowering)
+        dropped = *_NEEDLESS, NativeLowering
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in dropped]
         pipeline.finalize()
         return [pipeline]
 
