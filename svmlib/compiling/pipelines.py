@@ -12,7 +12,7 @@ from numba.core.targetconfig import ConfigStack
 from numba.core.typed_passes import InlineOverloads, NativeLowering, NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
 
-from svmlib.lowering import LeanLowering
+from svmlib.compiling.lowering import LeanLowering
 
 #: They search for arithmetic on whole arrays and for closures, which plain loops do not have.
 _NEEDLESS = NopythonRewrites, InlineClosureLikes

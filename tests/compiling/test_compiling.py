@@ -1,12 +1,15 @@
 """Compiled code is kept from one process to the next, and never outlives its source."""
 
 import ctypes
+import errno
 import os
 import subprocess
 import sys
 import warnings
 
 import numba
+import numpy as np
+import pytest
 
 from svmlib.compiling import brief, compiled, inlined
 
@@ -44,6 +47,58 @@ def test_the_cache_opens_without_the_compiler_and_notices_a_changed_callee(tmp_p
         [b"6.0", b"False"],
         [b"100.0", b"True"],
     ]
+
+
+def _halved(values):
+    return values[0] / 2
+
+
+SINGLE, DOUBLE = np.array([3], np.float32), np.array([5.0])
+
+
+def test_two_processes_that_save_at_once_cannot_swap_their_code(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    replace = os.replace
+
+    def overtaken(source, target):
+        monkeypatch.setattr(os, "replace", replace)
+        compiled(_halved)(
+            DOUBLE
+        )  # the other process saves while this one's first file is unwritten
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", overtaken)
+    compiled(_halved)(SINGLE)
+    later = compiled(_halved)
+    assert [later(SINGLE), later(DOUBLE)] == [1.5, 2.5]
+    assert (later.stats.cache_hits.total(), later.stats.cache_misses.total()) == (2, 0)
+
+
+def test_a_save_that_is_cut_off_does_not_pass_off_older_code_as_its_own(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    compiled(_halved)(SINGLE)
+    monkeypatch.setattr(numba, "__version__", "an upgrade")
+    replace = os.replace
+
+    def disk_full(source, target):
+        if target.endswith(".nbc"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", disk_full)
+    assert [compiled(_halved)(DOUBLE) for _ in range(2)] == [2.5, 2.5]
+    later = compiled(_halved)
+    assert (later(SINGLE), later.stats.cache_hits.total()) == (1.5, 0)
+
+
+@pytest.mark.parametrize("kept", [0, 32, 1000])
+def test_a_file_that_a_crash_cut_short_is_written_anew(monkeypatch, tmp_path, kept):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    compiled(_halved)(SINGLE)
+    for file in tmp_path.rglob("*.nbc"):
+        os.truncate(file, kept)
+    later = [compiled(_halved) for _ in range(2)]
+    assert [(each(SINGLE), each.stats.cache_hits.total()) for each in later] == [(1.5, 0), (1.5, 1)]
 
 
 @inlined
