@@ -63,7 +63,8 @@ class Cache(FunctionCache):
             self._save_overload(signature, result)
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[int, bytes]:
-        variant = signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK
+        checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
+        variant = signature, codegen.magic_tuple(), checked
         name = hashlib.sha256(repr(variant).encode()).digest()
         # numba watches only the function's own file, and not those of the functions compiled in.
         files = sorted(_files_behind(self._py_func) | _ALWAYS_BEHIND)

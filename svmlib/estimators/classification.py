@@ -173,14 +173,16 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         scheme = self._fitted_scheme
 
         def choose(values: Floats) -> Indices:
-            if self.probability and len(self.probA_):
-                return self._probabilities(values).argmax(axis=1)
             if scheme.classes == 2:
                 return (values[:, 0] > 0).astype(np.intp)
             count_only = scheme.pairwise and not self.break_ties
             return (scheme.votes(values) if count_only else scheme.scores(values)).argmax(axis=1)
 
-        return self.classes_[self._evaluate(X, choose)]
+        if self.probability and len(self.probA_):
+            choices = self._evaluate(X, lambda values: self._probabilities(values).argmax(axis=1))
+        else:
+            choices = self._evaluate(X, choose, scheme.lead)
+        return self.classes_[choices]
 
     def _probabilities(self, values: Floats) -> Floats:
         offsets = -self.probB_ if len(self.classes_) == 2 else self.probB_

@@ -1,5 +1,6 @@
 """Evaluating fitted machines on new samples, from their support vectors alone."""
 
+import functools
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from svmlib.kernels.base import Kernel
 from svmlib.kernels.given import CalledGram, StoredGram
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.rows import as_rows, column_centres
+from svmlib.kernels.screen import Screen, screen_for
 from svmlib.kernels.standard import Linear
 from svmlib.kernels.tiles import WIDTH
 
@@ -23,6 +25,13 @@ MOST_HELD = 2**20
 MOST_UNTHREADED = 2**18
 #: The nanoseconds of such a product that repay a thread of ours.
 LEAST_SHARED = 5e5
+#: The nanoseconds of a prediction that repay a first look in float32.
+LEAST_SCREENED = 2e6
+#: The share of the samples that this look must settle, to go on with it.
+LEAST_SURE = 0.6
+
+#: For each sample's values and its choice, how far they could all move without changing it.
+Lead = Callable[[Floats, Indices], Floats]
 
 
 def normals(weights: Any, vectors: Samples, balanced: bool) -> Any:
@@ -80,12 +89,47 @@ class Expansion:
                 kernel.gram(vectors) if isinstance(kernel, Kernel) else CalledGram(kernel, vectors)
             )
 
-    @np.errstate(under="ignore")
     def __call__(self, X: Samples, then: Callable[[Floats], Any] = lambda values: values) -> Any:
-        """``then`` of the machines' values, a batch at a time so that memory is bounded."""
+        """``then`` of the machines' values."""
+        return self._in_batches(X, lambda batch: then(self._values(batch)))
+
+    def decide(self, X: Samples, choose: Callable[[Floats], Indices], lead: Lead) -> Indices:
+        """``self(X, choose)``, in float32 wherever its rounding cannot change the choice."""
+        n, gram = X.shape[0], self.gram
+        worthwhile = gram and n >= WIDTH and n * gram.shape[0] * gram.cost > LEAST_SCREENED
+        if not (worthwhile and (screen := self._screen)):
+            return self(X, choose)
+
+        pays = True
+
+        @np.errstate(all="ignore")  # what overflows is in doubt, and is left to float64
+        def sure_choices(batch: Samples) -> Indices:
+            nonlocal pays
+            if not pays:
+                return np.full(batch.shape[0], -1)
+            rough, errors = screen.against(batch)
+            values = self._sums(rough, screen.weights, len(errors)) + self.intercepts
+            choices = choose(values)
+            sure = (lead(values, choices) > errors) & np.isfinite(values).all(axis=1)
+            pays &= sure.mean() > LEAST_SURE
+            return np.where(sure, choices, -1)
+
+        choices = self._in_batches(X, sure_choices)
+        if len(doubtful := (choices < 0).nonzero()[0]):
+            choices[doubtful] = self(X[doubtful] if len(doubtful) < n else X, choose)
+        return choices
+
+    @functools.cached_property
+    def _screen(self) -> Screen | None:
+        screen = screen_for(self.gram, self.weights)
+        return screen if screen and screen.floor < 1 else None  # the size of a margin
+
+    @np.errstate(under="ignore")
+    def _in_batches(self, X: Samples, task: Callable[[Samples], Any]) -> Any:
+        """``task`` of a few samples at a time, so that memory is bounded."""
         n, machines = X.shape[0], len(self.intercepts)
         if n == 1:
-            return then(self._values(X))
+            return task(X)
         entries = X.size / n
         held = 4 * machines + entries * (self.gram is not None)
         most = MOST_HELD / held
@@ -99,22 +143,25 @@ class Expansion:
             for first in range(start, last, most)
         ]
         if len(batches) == 1:
-            return then(self._values(X))
-        return np.concatenate(parallel.share(lambda rows: then(self._values(X[rows])), batches))
+            return task(X)
+        return np.concatenate(parallel.share(lambda rows: task(X[rows]), batches))
 
     def _values(self, X: Samples) -> Floats:
-        columns = np.arange(X.shape[0])
         if self.w is not None:
             values = X @ self.w
         elif self.gram is None:
-            values = np.zeros((len(columns), 1))
-        elif len(self.intercepts) == 1:
-            values = self.gram.against(X).apply(self.weights[0], self.everyone, columns)[:, None]
+            values = np.zeros((X.shape[0], 1))
         else:
-            values = (self.weights @ self.gram.against(X).block(self.everyone, columns)).T
+            values = self._sums(self.gram.against(X), self.weights, X.shape[0])
         if not np.isfinite(values).all():
             raise ValueError("The kernel's values overflow on X. Scale it as the training data.")
         return values + self.intercepts
+
+    def _sums(self, gram: Gram, weights: Any, samples: int) -> Floats:
+        columns = np.arange(samples)
+        if len(self.intercepts) == 1:
+            return gram.apply(weights[0], self.everyone, columns)[:, None]
+        return (weights @ gram.block(self.everyone, columns)).T
 
 
 # Kept beside each model and not in it, so that its pickle stays plain. They are found by its id,

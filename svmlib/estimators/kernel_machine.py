@@ -16,7 +16,7 @@ from svmlib.arrays import Floats, Indices, Samples, as_csr, as_dense
 from svmlib.estimators.base import POSITIVE, Estimator
 from svmlib.estimators.continuation import follow
 from svmlib.estimators.draft import Draft, Fold, once
-from svmlib.estimators.expansion import Expansion, normals, remembered, widened
+from svmlib.estimators.expansion import Expansion, Lead, normals, remembered, widened
 from svmlib.estimators.formulations import Formulation, Machine
 from svmlib.estimators.inputs import (
     KERNEL_PARAMETERS,
@@ -160,8 +160,11 @@ class KernelMachine(Estimator):
         """Each machine's coefficient of each support vector."""
         return as_dense(self.dual_coef_)
 
-    def _evaluate(self, X: Any, then: Callable[[Floats], Any]) -> Any:
-        """``then`` of the machines' values, which have one row for each sample."""
+    def _evaluate(self, X: Any, then: Callable[[Floats], Any], lead: Lead | None = None) -> Any:
+        """``then`` of the machines' values, which have one row for each sample.
+
+        Given its ``lead``, that is a choice, for which most values need not be exact.
+        """
         check_is_fitted(self)
         X = check_samples(self, X, reset=False, kernel=self.kernel_)
         vectors, kernel = self.support_vectors_, self.kernel_
@@ -174,7 +177,8 @@ class KernelMachine(Estimator):
 
         with parallel.threads(self.n_jobs):
             parts = kernel, vectors, self.dual_coef_, self.intercept_
-            return remembered(self, parts, pack)(X, then)
+            expansion = remembered(self, parts, pack)
+            return expansion.decide(X, then, lead) if lead else expansion(X, then)
 
     @property
     def coef_(self) -> Any:

@@ -47,12 +47,17 @@ class Scheme:
         """One row for each machine, from ``dual_coef_`` and ``n_support_``."""
         if not self.pairwise:
             return packed
-        machine = np.empty((self.rows, self.classes), np.intp)
-        machine[self._rows, self._classes] = np.arange(self.machines)[:, None]
         rows, vectors = packed.nonzero()
-        owners = machine[rows, np.repeat(np.arange(self.classes), counts)[vectors]]
+        owners = self._contests[rows, np.repeat(np.arange(self.classes), counts)[vectors]]
         shape = self.machines, packed.shape[1]
         return sparse.csr_array((packed[rows, vectors], (owners, vectors)), shape)
+
+    @functools.cached_property
+    def _contests(self) -> Indices:
+        """A column for each class, of its machines in the order of ``dual_coef_``."""
+        machines = np.empty((self.rows, self.classes), np.intp)
+        machines[self._rows, self._classes] = np.arange(self.machines)[:, None]
+        return machines
 
     def _tally(self, values: Floats) -> tuple[Floats, Floats]:
         votes, margins = np.zeros((2, self.classes, len(values)))
@@ -69,6 +74,17 @@ class Scheme:
             return values
         votes, margins = self._tally(values)
         return votes + margins / (3 * (abs(margins) + 1))
+
+    def lead(self, values: Floats, winners: Indices) -> Floats:
+        """How far every value could move, and each sample's winner still beat every other class."""
+        if self.classes == 2:
+            return abs(values[:, 0])
+        if not self.pairwise:
+            second, first = np.partition(values, -2, axis=1)[:, -2:].T
+            return (first - second) / 2
+        machines = self._contests[:, winners]
+        margins = values[np.arange(len(values)), machines]
+        return np.where(self.positive[machines] == winners, margins, -margins).min(axis=0)
 
     def probabilities(self, wins: Floats) -> Floats:
         """Class probabilities from each machine's probability of its positive class."""

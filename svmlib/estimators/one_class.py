@@ -90,4 +90,5 @@ class OneClassSVM(OutlierMixin, KernelMachine):
 
     def predict(self, X: Any) -> Indices:
         """1 for an inlier and -1 for an outlier."""
-        return np.where(self.decision_function(X) >= 0, 1, -1)
+        inside = self._evaluate(X, lambda f: np.intp(f[:, 0] >= 0), lambda f, _: abs(f[:, 0]))
+        return 2 * inside - 1

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -47,7 +48,7 @@ class ProductGram(Gram):
         self.nbytes = self.sources.dense.nbytes + self.sources.values.nbytes
         self.rounding = EPSILON * (3 + abs(degree))
 
-    def against(self, Z: Samples) -> Gram:
+    def against(self, Z: Samples) -> Self:
         targets = self.layout.pack(as_rows(Z))
         return self._but(targets=targets, shape=(self.shape[0], len(targets.dense)))
 

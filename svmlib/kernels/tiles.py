@@ -10,7 +10,8 @@ from svmlib.elementary import LANES, exp2_lanes, tanh
 from svmlib.kernels.points import Points
 from svmlib.vectorising import SQUARE, mirror_square, plus, unsigned
 
-WIDTH = 128
+#: A tile's sides. It is higher where points have many features.
+HEIGHT, WIDTH = 256, 128
 #: These stand in for a degree: raise 2 to each entry, or take its hyperbolic tangent.
 EXPONENTIAL, SQUASHED = -1, -2
 
@@ -70,7 +71,7 @@ def sweep(
     serve for its mirror image too.
     """
     depth, real = gathered.shape[1], gathered.dtype
-    width, height = min(WIDTH, last - first), min(len(gathered), max(256, 2 * depth))
+    width, height = min(WIDTH, last - first), min(len(gathered), max(HEIGHT, 2 * depth))
     buffer, scratch = np.empty(height * width + LANES, real), np.empty(height * width, real)
     panel = np.empty((width, depth), real)
     for left in range(first, last, WIDTH):

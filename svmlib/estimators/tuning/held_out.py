@@ -103,8 +103,8 @@ def answering(model: Any, X: Any, values: Floats | None) -> Iterator[None]:
     """
     usual = model._evaluate
 
-    def evaluate(Z: Any, then: Callable[[Floats], Any]) -> Any:
-        return then(values.copy("K")) if Z is X and values is not None else usual(Z, then)
+    def evaluate(Z: Any, then: Callable[[Floats], Any], *lead: Any) -> Any:
+        return then(values.copy("K")) if Z is X and values is not None else usual(Z, then, *lead)
 
     model._evaluate = evaluate
     try:
