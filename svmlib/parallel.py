@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 
 import joblib
 from joblib.parallel import SequentialBackend, ThreadingBackend, get_active_backend
-from threadpoolctl import ThreadpoolController
+
+from svmlib import blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,14 +29,12 @@ class _Process:
 
     def __init__(self) -> None:
         self.pool = ThreadPoolExecutor(max_workers=256, thread_name_prefix="svmlib")
-        self.lock = threading.Lock()
-        self.holders = 0  # BLAS limits are process-wide: the first in sets them, the last restores
-        self.blas_threads: list[int] = []
 
 
 class _Thread(threading.local):
     busy = False
     n_jobs: int | None = 1
+    blas_threads: Sequence[int] = ()
     failures: Sequence[BaseException] = ()
 
 
@@ -45,33 +44,18 @@ if os.name == "posix":
 cores = functools.cache(joblib.cpu_count)
 
 
-@functools.cache
-def _blas_libraries() -> list[Any]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
 @contextmanager
 def threads(n_jobs: int | None = None) -> Iterator[None]:
     """Let the work inside use ``n_jobs`` threads, and hold BLAS to one. The outermost call wins."""
     if _thread.busy:
         yield
         return
-    with _process.lock:
-        if not _process.holders:
-            _process.blas_threads = [blas.get_num_threads() for blas in _blas_libraries()]
-            for blas in _blas_libraries():
-                blas.set_num_threads(1)
-        _process.holders += 1
-    try:
-        _thread.busy, _thread.n_jobs = True, n_jobs
-        yield
-    finally:
-        _thread.busy, _thread.n_jobs = False, 1
-        with _process.lock:
-            _process.holders -= 1
-            if not _process.holders:
-                for blas, count in zip(_blas_libraries(), _process.blas_threads, strict=True):
-                    blas.set_num_threads(count)
+    with blas.HeldToOne() as _thread.blas_threads:
+        try:
+            _thread.busy, _thread.n_jobs = True, n_jobs
+            yield
+        finally:
+            _thread.busy, _thread.n_jobs = False, 1
 
 
 def thread_count() -> int:
@@ -79,7 +63,7 @@ def thread_count() -> int:
     n_jobs = _thread.n_jobs
     if n_jobs is None:
         nested = get_active_backend(prefer="threads")[0].nesting_level
-        n_jobs = _thread.n_jobs = 1 if nested else min([cores(), *_process.blas_threads])
+        n_jobs = _thread.n_jobs = 1 if nested else min([cores(), *_thread.blas_threads])
     return n_jobs if n_jobs > 0 else max(1, cores() + 1 + n_jobs)
 
 
@@ -109,7 +93,8 @@ def share(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]
         before = _thread.busy, _thread.n_jobs, _thread.failures
         try:
             _thread.busy, _thread.n_jobs, _thread.failures = True, 1, failures
-            drain()
+            with blas.HeldToOne():
+                drain()
         except BaseException as failure:
             failures.append(failure)
         finally:

@@ -100,7 +100,7 @@ def test_an_interrupt_stops_every_thread_and_leaves_the_process_usable(classes):
 
     def kernel(A, B):
         calls.append(threading.get_ident())
-        if len(calls) == 600:
+        if len(calls) == 300:
             _thread.interrupt_main()
         return A @ B.T
 
@@ -108,7 +108,7 @@ def test_an_interrupt_stops_every_thread_and_leaves_the_process_usable(classes):
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
     assert SVC(n_jobs=2).fit(X, y).certificate_.converged
-    assert len(calls) < 650 and not hasattr(model, "n_features_in_")
+    assert len(calls) < 350 and not hasattr(model, "n_features_in_")
 
 
 @pytest.mark.parametrize("n", [20_000, 200_000])

@@ -12,7 +12,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
 from svmlib.kernels.base import Kernel
-from svmlib.kernels.given import CalledGram, StoredGram
+from svmlib.kernels.given import CalledGram, StoredColumns
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.rows import as_rows, column_centres
 from svmlib.kernels.screen import Screen, screen_for
@@ -83,7 +83,7 @@ class Expansion:
         elif not len(support):
             pass
         elif isinstance(kernel, str):
-            self.gram = StoredGram(np.empty((0, 0)), support)
+            self.gram = StoredColumns(support.astype(np.intp))
         else:
             self.gram = (
                 kernel.gram(vectors) if isinstance(kernel, Kernel) else CalledGram(kernel, vectors)

@@ -47,7 +47,7 @@ def check_samples(estimator: Any, X: Any, reset: bool, kernel: Any = "linear") -
         samples = kernel.samples(X)
     elif callable(kernel):
         samples = as_samples(X)
-    elif kernel == "precomputed":
+    elif kernel == "precomputed" and not (type(X) is np.ndarray and X.dtype == np.float64):
         samples = check_array(X, dtype=[np.float64, np.float32], input_name="X")
     else:
         samples = as_vectors(X)

@@ -173,7 +173,8 @@ class _Batch:
         for m in (~found.converged).nonzero()[0].tolist():
             own = self._span(m)
             data = self._gram(m, shared=False), self.y[own], self.weights[own]
-            bank.improve(m, own, formulation.fit(*data, self.panel.settings, found.restart(m, own)))
+            settings = self.panel.settings.after(found.steps[m])
+            bank.improve(m, own, formulation.fit(*data, settings, found.restart(m, own)))
         self.bar.advance(len(self.numbers))
         return bank
 

@@ -19,6 +19,8 @@ from svmlib.kernels.standard import Linear
 
 #: A kernel that was computed in float32 stays well below this.
 MOST_ASYMMETRY = 1e-4
+#: On so few points, a second call to a user's function would cost more than symmetry saves.
+MOST_IN_ONE_CALL = 512
 
 
 class TrainingSet:
@@ -85,7 +87,10 @@ class TrainingSet:
         if isinstance(kernel, Kernel):
             return kernel.gram(self.rows if kernel._takes_rows else self.X[self.first])
         assert callable(kernel)
-        return CalledGram(kernel, self.X[self.first])
+        gram, everyone = CalledGram(kernel, self.X[self.first]), np.arange(len(self.first))
+        if len(everyone) > MOST_IN_ONE_CALL:
+            return gram
+        return StoredGram(gram.tile(everyone, everyone), everyone)
 
     def spread(self, coefficients: Floats, caps: Floats) -> tuple[Indices, Floats]:
         """Deal each point's coefficients out to its rows, filling one row before the next.

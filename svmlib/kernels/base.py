@@ -26,8 +26,9 @@ def as_vectors(X: Any) -> Samples:
         X = X.astype(np.float64, copy=False)
     values = X.data if sparse.issparse(X) and X.format == "csr" and X.has_canonical_format else X
     plain = type(values) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and values.size
-    if plain and X.shape[1] <= MOST_FEATURES and np.isfinite(values).all():
-        return X
+    with np.errstate(all="ignore"):
+        if plain and X.shape[1] <= MOST_FEATURES and np.isfinite(values.sum()):
+            return X
     try:
         X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
     except ValueError as error:

@@ -1,6 +1,6 @@
 """Gram matrices that the user gives, whole or as a function. They are checked, not trusted."""
 
-import itertools
+import functools
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -8,8 +8,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmlib import parallel
 from svmlib.arrays import Floats, Indices, Samples
-from svmlib.kernels.gram import TILE, Gram
+from svmlib.compiling import compiled
+from svmlib.kernels.gram import TILE, Gram, Held
+from svmlib.kernels.streams import PICK_COST, pick, weighted_rows
+from svmlib.kernels.views import RoughBlocks
+from svmlib.vectorising import larger, unsigned
+
+#: The side of the squares in which a matrix is compared with its mirror image.
+BAND = 128
+#: The bytes of a matrix that is laid out by rows, which spares compiling for other layouts.
+MOST_COPIED = 2**24
 
 
 class SymmetricPart(Gram):
@@ -22,37 +32,94 @@ class SymmetricPart(Gram):
         return (self.whole.tile(rows, columns) + self.whole.tile(columns, rows).T) / 2
 
 
-def _asymmetry(K: Floats) -> float:
-    runs = [slice(first, first + TILE) for first in range(0, len(K), TILE)]
+@compiled
+def _compare(K: Floats, top: int) -> tuple[float, float]:
+    """In a band of rows up to the diagonal, the largest ``|K - K.T|`` and the largest entry."""
     difference = largest = 0.0
-    for down, across in itertools.combinations_with_replacement(runs, 2):
-        difference = max(difference, float(abs(K[down, across] - K[across, down].T).max()))
-        largest = max(largest, float(abs(K[down, across]).max()))
-    return difference and difference / max(largest, difference)
+    for left in range(0, top + 1, BAND):
+        for r in range(top, min(top + BAND, len(K))):
+            for c in range(unsigned(left), unsigned(min(left + BAND, len(K)))):
+                difference = larger(difference, abs(K[r, c] - K[c, r]))
+                largest = larger(largest, abs(K[r, c]))
+    return difference, largest
 
 
 class StoredGram(Gram):
-    """A precomputed matrix, given with one row for each *column* sample, as scikit-learn does."""
+    """The rows and columns ``points`` of a precomputed matrix. It is read along its rows."""
 
-    cost = 3.0
+    cost, cacheable = PICK_COST, False
 
-    def __init__(self, matrix: Floats, sources: Indices) -> None:
-        self.matrix, self.sources, self.targets = matrix, sources, sources
-        self.shape = len(sources), len(sources)
+    def __init__(self, matrix: Floats, points: Indices) -> None:
+        if matrix.nbytes <= MOST_COPIED:
+            matrix = np.ascontiguousarray(matrix)
+        self.matrix = matrix.T if abs(matrix.strides[0]) < abs(matrix.strides[1]) else matrix
+        self.points, self.shape = points, (len(points), len(points))
 
     def tile(self, rows: Indices, columns: Indices) -> Floats:
-        return self.matrix[np.ix_(self.targets[columns], self.sources[rows])].T.astype(
-            np.float64, order="C"
-        )
+        return self.block(rows, columns)
+
+    def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
+        block = np.empty((len(rows), len(columns))) if out is None else out
+        down, across = self.points[rows], self.points[columns]
+
+        def copy(first: int, last: int) -> None:
+            pick(self.matrix, down[first:last], across, block[first:last])
+
+        parallel.split(copy, len(rows), 1, len(columns) * self.cost)
+        return block
+
+    def apply(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
+        weights = np.ascontiguousarray(weights)
+        return weighted_rows(self.matrix, self.points[rows], weights, self.points[columns])
 
     def diagonal(self) -> Floats:
-        return self.matrix[self.targets, self.sources].astype(np.float64)
+        return self._diagonal
+
+    @functools.cached_property
+    def _diagonal(self) -> Floats:
+        return self.matrix.diagonal()[self.points].astype(np.float64)
+
+    @functools.cached_property
+    def _extremes(self) -> Floats:
+        K = self.matrix
+        tops = range(0, len(K), BAND)[::-1]  # the longest first
+        compare = functools.partial(_compare, K)
+        bands = parallel.share(compare, tops) if len(K) > 4 * BAND else list(map(compare, tops))
+        return np.max(bands, axis=0)
 
     def asymmetry(self) -> float:
-        return _asymmetry(self.matrix)
+        return _relative(*self._extremes)
+
+    @functools.cached_property
+    def rough(self) -> Gram:
+        # In a true kernel's matrix no entry outgrows the diagonal, so float32 has room for all.
+        bounded = self._extremes[1] <= 2 * self.diagonal().max()
+        return RoughBlocks(self, self) if bounded and self.suits_float32() else self
+
+    @property
+    def held(self) -> Held:
+        return Held(self.matrix, self.points)
+
+
+class StoredColumns(Gram):
+    """A precomputed matrix for new samples: a row for each, of which ``support`` is read."""
+
+    cost = PICK_COST
+
+    def __init__(self, support: Indices) -> None:
+        self.support, self.shape, self.matrix = support, (len(support), 0), np.empty((0, 0))
+
+    def tile(self, rows: Indices, columns: Indices) -> Floats:
+        tile = np.empty((len(columns), len(rows)))
+        pick(self.matrix, columns, self.support[rows], tile)
+        return tile.T
 
     def against(self, Z: Samples) -> Gram:
-        return self._but(matrix=Z, targets=np.arange(len(Z)), shape=(self.shape[0], len(Z)))
+        return self._but(matrix=np.ascontiguousarray(Z), shape=(self.shape[0], len(Z)))
+
+
+def _relative(difference: float, largest: float) -> float:
+    return float(difference and difference / max(largest, difference))
 
 
 # A user's function need not be safe to call from two threads at once.
@@ -61,6 +128,8 @@ one_at_a_time = threading.RLock()
 
 class CalledGram(Gram):
     """The matrix of any function ``kernel(X, Z)``, whose answers are checked."""
+
+    tile_entries = 2 * TILE**2  # a call alone can cost as much as half of these
 
     def __init__(self, kernel: Callable[[Samples, Samples], Any], X: Samples) -> None:
         self.kernel, self.X, self.Z, self.shape = kernel, X, X, (X.shape[0], X.shape[0])
@@ -88,7 +157,8 @@ class CalledGram(Gram):
 
     def asymmetry(self) -> float:
         some = np.arange(0, self.shape[0], self.shape[0] // 16 + 1)  # all pairs would cost a fit
-        return _asymmetry(self.tile(some, some))
+        K = self.tile(some, some)
+        return _relative(abs(K - K.T).max(), abs(K).max())
 
     def against(self, Z: Samples) -> Gram:
         return self._but(Z=Z, shape=(self.shape[0], Z.shape[0]))

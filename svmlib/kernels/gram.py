@@ -40,6 +40,8 @@ class Gram:
     cacheable: bool = True
     #: Whether a square :meth:`block` evaluates only one half, and mirrors it.
     mirrors: bool = False
+    #: The most entries that :meth:`tile` is asked for.
+    tile_entries: int = TILE**2
 
     def tile(self, rows: Indices, columns: Indices) -> Floats:
         """A small block, as a new array, computed on the caller's thread."""
@@ -72,21 +74,25 @@ class Gram:
     def _each_tile(
         self, rows: Indices, columns: Indices, use: Callable[[slice, slice, Floats], None]
     ) -> None:
-        height = TILE * max(1, min(TILE // max(len(columns), 1), 16))
+        most, longest = self.tile_entries, 16 * TILE  # a thin tile is made the longer
+        width = min(max(most // max(len(rows), 1), TILE), longest)
+        height = min(most // min(max(len(columns), 1), width), longest)
 
         def strips(first: int, last: int) -> None:
             for left, top in itertools.product(
-                range(first, last, TILE), range(0, len(rows), height)
+                range(first, last, width), range(0, len(rows), height)
             ):
                 parallel.checkpoint()
-                down, across = slice(top, top + height), slice(left, left + TILE)
+                down, across = slice(top, top + height), slice(left, left + width)
                 use(down, across, self.tile(rows[down], columns[across]))
 
-        parallel.split(strips, len(columns), TILE, len(rows) * self.cost)
+        parallel.split(strips, len(columns), width, len(rows) * self.cost)
 
     def diagonal(self) -> Floats:
         """``K[i, i]`` for every ``i``."""
-        runs = np.array_split(np.arange(self.shape[0]), self.shape[0] // 32 + 1)
+        runs = np.array_split(
+            np.arange(self.shape[0]), self.shape[0] * 2048 // self.tile_entries + 1
+        )
         return np.concatenate([self.tile(run, run).diagonal() for run in runs])
 
     @property

@@ -47,7 +47,7 @@ class Decomposition:
         self.brisk = True
         self.least_block = max(SMALL, 6 * math.isqrt(self.n))
         self.largest_block = min(LARGEST_BLOCK, max(512, math.isqrt(int(settings.room / 16))))
-        self.most_steps = settings.max_iter if settings.max_iter >= 0 else 2**62
+        self.most_steps = settings.most_steps
         self.most_work = 5e9 + 1e7 * self.n
         self.last_block: tuple[Any, Any, Any] = None, None, None
         beta = problem.start

@@ -69,9 +69,18 @@ class Reports(NamedTuple):
 
 @compiled
 def solve_pairs(
-    blocks: Blocks, problems: Problems, reports: Reports, tol: float, m: int, budget: float
+    blocks: Blocks,
+    problems: Problems,
+    reports: Reports,
+    tol: float,
+    limit: int,
+    m: int,
+    budget: float,
 ) -> int:
-    """Go on from pair ``m`` until ``budget`` entries are stepped over. Returns the next pair."""
+    """Go on from pair ``m`` until ``budget`` entries are stepped over. Returns the next pair.
+
+    No problem takes more than ``limit`` steps.
+    """
     own, corners, strip, edges, firsts, seconds = blocks
     betas, lowers, uppers, linears, groups, bounds, finds_margin = problems
     widest, written = 0, -1
@@ -92,6 +101,7 @@ def solve_pairs(
         _write_between(strip, edges[i] - edges[firsts[0]], edges[j] - edges[seconds[0]], a, b, K)
         first, last, n, written = bounds[m], bounds[m + 1], a + b, i
         linear, group = linears[first:last], groups[first:last]
+        most = min(most_steps(n), limit)
         travel = np.inf  # so that the outputs start afresh
         for p in range(len(betas)):
             beta, offsets = betas[p, first:last], reports.offsets[p, m]
@@ -113,9 +123,9 @@ def solve_pairs(
                 if finds_margin and turn:  # a margin, once seen, may call for a finer tolerance
                     unit = min(1.0, (offsets[-1] - offsets[0]) / 2)
                 settled = (turn > 0 or not finds_margin) and (violation <= tol * unit or unit <= 0)
-                if settled or steps >= most_steps(n) or turn == TURNS - 1:
+                if settled or steps >= most or turn == TURNS - 1:
                     break
-                aim, allowed = 0.9 * tol * unit, most_steps(n) - steps
+                aim, allowed = 0.9 * tol * unit, most - steps
                 steps += _turn(K, everyone[:n], arrays, offsets, slack, violation, aim, allowed)
             reports.violations[p, m], reports.units[p, m] = violation, unit
             reports.steps[p, m] = steps

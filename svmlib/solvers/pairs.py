@@ -93,7 +93,7 @@ class Pairs:
 
         Each pair's block is to serve for so many ``solves``.
         """
-        if settings.method == "interior-point" or settings.max_iter >= 0:
+        if settings.method == "interior-point":
             return None
         sizes, n = np.sort(edges[1:] - edges[:-1]).tolist(), int(edges[-1])
         mean, largest = 2 * n / len(sizes), sizes[-1] + sizes[-2]
@@ -159,7 +159,9 @@ class Pairs:
         aim, done = 1e-12 if settings.polish else 0.9 * settings.tol, 0
         while done < len(batch):
             parallel.checkpoint()
-            done = solve_pairs(blocks, posed, reports, aim, done, MOST_STEPPING)
+            done = solve_pairs(
+                blocks, posed, reports, aim, settings.most_steps, done, MOST_STEPPING
+            )
         allowed = min(0.99 * settings.tol, 100 * aim + settings.tol / 1e6)
         trial = settings.trial | (np.arange(count) >= trials_from)[:, None]
         return self._verdicts(batch, posed, reports, allowed, trial)

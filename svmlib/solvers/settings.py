@@ -1,7 +1,7 @@
 """What a caller can ask of the kernel solver."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 #: Up to this many multipliers are a single block, which needs no cache and no float32.
 SMALL = 320
@@ -25,3 +25,11 @@ class Settings:
     trial: bool = False
     #: Told the remaining violation after each round.
     report: Callable[[float], None] | None = None
+
+    @property
+    def most_steps(self) -> int:
+        return min(int(self.max_iter), 2**62) if self.max_iter >= 0 else 2**62
+
+    def after(self, steps: float) -> "Settings":
+        """For a solve that goes on from so many ``steps``, which count towards ``max_iter``."""
+        return replace(self, max_iter=self.most_steps - int(steps)) if self.max_iter >= 0 else self

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmlib.arrays import FLOAT32_EPSILON, Floats
+from svmlib.kernels.given import CalledGram
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.memory import InMemory
 from svmlib.kernels.views import RoughBlocks, WithRough
@@ -37,15 +38,14 @@ def stored(
     has_twin = rough.dtype is np.float32
     if not has_twin and 8 * entries > room:
         return None
-    diagonal = gram.diagonal()
-    rounding = error / abs(diagonal).max() if has_twin else 0.0
+    rounding = error / abs(gram.diagonal()).max() if has_twin else 0.0
     exact = rounding < FLOAT32_EPSILON and 8 * entries <= room
     matrix = _taken(spares or [], gram.shape, np.float64 if exact else np.float32)
     if exact:
         kept = InMemory(gram, matrix)
-        return Store(WithRough(kept, RoughBlocks(kept, kept), diagonal), matrix)
+        return Store(WithRough(kept, RoughBlocks(kept, kept), kept.diagonal()), matrix)
     source = rough if rough.block_rounding <= rounding else gram
-    return Store(WithRough(gram, InMemory(source, matrix), diagonal), matrix)
+    return Store(WithRough(gram, InMemory(source, matrix), gram.diagonal()), matrix)
 
 
 def for_regression(gram: Gram, room: float) -> Gram:
@@ -54,6 +54,12 @@ def for_regression(gram: Gram, room: float) -> Gram:
     Each row serves two multipliers, so regression gains where classification would not.
     """
     store = stored(gram, room) if SMALL / 2 < gram.shape[0] < MODEST and gram.cost > DEAR else None
+    return store.gram if store else gram
+
+
+def for_function(gram: Gram, room: float) -> Gram:
+    """``gram``, stored if it is a user's function, whose calls had best be few and large."""
+    store = stored(gram, room) if isinstance(gram, CalledGram) else None
     return store.gram if store else gram
 
 

@@ -8,6 +8,8 @@ import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
 from benchmarks.audit import audit
@@ -179,3 +181,17 @@ def test_each_pair_of_a_nu_classifier_spends_its_own_budget():
         budget = 0.4 * weights[np.isin(y, machine.classes_)].sum()
         assert alpha.sum() / (alpha / own).max() == pytest.approx(budget, rel=1e-9)
         assert machine.dual_coef_.sum() == pytest.approx(0, abs=1e-9 * alpha.sum())
+
+
+@pytest.mark.parametrize("model", [SVC(C=100), NuSVC(nu=0.7)])
+@pytest.mark.parametrize("n", [150, 1500])
+def test_max_iter_limits_each_pair_and_changes_nothing_until_it_is_reached(model, n):
+    X, y = simulate("SVC", n=n, d=12, classes=6)
+    free = clone(model).fit(X, y)
+    ample = clone(model).set_params(max_iter=10**6).fit(X, y)
+    assert_array_equal(ample.dual_coef_, free.dual_coef_)
+    for limit in 0, 3, int(np.median(free.n_iter_)) // 2:
+        with pytest.warns(ConvergenceWarning):
+            short = clone(model).set_params(max_iter=limit).fit(X, y)
+        assert short.n_iter_.max() == limit
+        assert audit(short, X, y).infeasibility < 1e-12

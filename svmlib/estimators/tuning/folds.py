@@ -76,6 +76,10 @@ class Folds:
         jobs = list(itertools.product(_cut(models, 1), _cut(splits, size)))
         return dict(ChainMap(*parallel.fan_out(self._run, jobs)))
 
+    @property
+    def _precomputed(self) -> bool:
+        return bool(self.models[0].kernel == "precomputed")
+
     @functools.cached_property
     def _tolerance(self) -> float:
         """The error that ``tol`` leaves in a model's values. It shrinks with small targets."""
@@ -97,7 +101,7 @@ class Folds:
         done: dict[Task, list[Record]] = {}
         grams: dict[int, SharedGram | None] = {}
         spares: list[Floats] = []
-        sharer = Sharer(self.samples, self.codes, self.splits, self._error)
+        sharer = Sharer(self.samples, self.codes, self.splits, self._error, self._precomputed)
         for m in models:
             grams[m] = sharer.share(self.models[m], spares)
             size = max(gram.matrix.nbytes if gram else 0 for gram in grams.values())
@@ -138,8 +142,11 @@ class Folds:
         fold = self._as_fold(s, gram)
         records = []
         try:
-            if model.kernel == "precomputed":
-                samples, _ = model._check(self.samples[np.ix_(train, train)], None)
+            if self._precomputed:
+                shaped = np.broadcast_to(0.0, (len(train),) * 2)  # a shared matrix has the entries
+                samples, _ = model._check(
+                    shaped if gram else self.samples[np.ix_(train, train)], None
+                )
             else:
                 samples = once(fold, _rows, self.samples, train)
             weights = check_weights(weights, samples)
@@ -172,7 +179,7 @@ class Folds:
         return Fold(functools.partial(gram.lend, self.splits[s][0]), known)
 
     def _held_out(self, train: Indices, test: Indices) -> Any:
-        if self.models[0].kernel == "precomputed":
+        if self._precomputed:
             return _safe_split(self.models[0], self.X, None, test, train)[0]
         return _rows(self.X, test)
 

@@ -21,6 +21,7 @@ from svmlib.solvers.store import Store, stored
 
 #: The matrices that a search holds at one time may take this many times ``cache_size``.
 CACHES = 2
+_NO_MATRIX = np.empty((0, 0), np.float32)
 
 
 @dataclasses.dataclass
@@ -32,11 +33,13 @@ class Sharer:
     splits: Sequence[tuple[Indices, Indices]]
     #: The error in a stored entry past which folds must finish on the kernel itself.
     error: float
+    #: Whether the samples are their own matrix.
+    precomputed: bool
 
     @functools.cached_property
     def _everyone(self) -> TrainingSet:
-        n = len(self.codes)
-        return TrainingSet(self.samples, np.zeros(n), np.ones(n), vectors=self.samples.ndim == 2)
+        n, vectors = len(self.codes), self.samples.ndim == 2 and not self.precomputed
+        return TrainingSet(self.samples, np.zeros(n), np.ones(n), vectors)
 
     @functools.cached_property
     def _order(self) -> Indices:
@@ -57,18 +60,22 @@ class Sharer:
 
         It may be written over one of the ``spares``.
         """
-        named = isinstance(model.kernel, str)
-        if named and (model.kernel in ("linear", "precomputed") or model.gamma == "scale"):
+        named = isinstance(model.kernel, str) and not self.precomputed
+        if named and (model.kernel == "linear" or model.gamma == "scale"):
             return None
         everyone, order, n = self._everyone, self._order, len(self.codes)
         gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
         gram, points = Submatrix(gram, order), order.argsort()[everyone.point]
+        if gram.held:
+            return SharedGram(Store(gram, _NO_MATRIX), points)
+        if self.precomputed:  # and not symmetric, so that held-out rows must be read as given
+            return None
         smallest = min(len(train) for train, _ in self.splits) / n * len(order)
         polished = smallest <= SMALL or model.solver == "interior-point"
         error, room = 0.0 if polished else self.error, model._settings().room
         # Stored or not, its size is what bounds the blocks of held-out rows.
         if 4 * n**2 <= CACHES * room and self._would_go_unread(model, gram, error):
-            return SharedGram(Store(gram, np.empty((0, 0), np.float32)), points)
+            return SharedGram(Store(gram, _NO_MATRIX), points)
         # If no second matrix could be held beside it, it may have all the room.
         store = stored(gram, room, error, spares) or stored(gram, CACHES * room, error, spares)
         return SharedGram(store, points) if store else None

@@ -1,0 +1,98 @@
+"""Precomputed matrices and callable kernels, at sizes where each way of reading them is taken."""
+
+import tracemalloc
+import warnings
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn import svm
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import GridSearchCV
+
+from svmlib import SVC, SVCCV, SVR, NuSVC, OneClassSVM
+from tests.oracle import simulate
+
+
+def gaussian(A, B):
+    return rbf_kernel(A, B, gamma=0.2)
+
+
+def read_only(K):
+    K.flags.writeable = False
+    return K
+
+
+def assert_like_scikit_learn(model, X, y, atol=5e-3):
+    peer = getattr(svm, type(model).__name__)(kernel=model.kernel, tol=1e-6).fit(X, y)
+    assert model.fit(X, y).certificate_.converged
+    if len(getattr(model, "classes_", ())) > 2:
+        model.decision_function_shape = peer.decision_function_shape = "ovo"
+    values = "predict" if isinstance(model, SVR) else "decision_function"
+    assert_allclose(getattr(model, values)(X), getattr(peer, values)(X), atol=atol)
+
+
+@pytest.mark.parametrize("n", [500, 1300])
+@pytest.mark.parametrize("called", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "classes"), [(SVC, 2), (SVC, 5), (NuSVC, 2), (SVR, 2), (OneClassSVM, 2)]
+)
+def test_the_model_is_scikit_learns(kind, classes, called, n):
+    X, y = simulate(kind.__name__, n, classes=classes)
+    model = kind(kernel=gaussian if called else "precomputed")
+    assert_like_scikit_learn(model, X if called else gaussian(X, X), y)
+
+
+@pytest.mark.parametrize(
+    "laid_out",
+    [np.asfortranarray, read_only, lambda K: np.pad(K, 1)[1:-1, 1:-1], lambda K: K.astype("f4")],
+)
+def test_a_large_matrix_is_read_where_it_lies(laid_out):
+    X, y = simulate("SVC", 3000)
+    K, model = laid_out(gaussian(X, X)), SVC(kernel="precomputed")
+    assert_like_scikit_learn(model, K, y)
+    tracemalloc.start()
+    try:
+        model.fit(K, y)
+        assert tracemalloc.get_traced_memory()[1] < K.nbytes / 10
+    finally:
+        tracemalloc.stop()
+
+
+def test_entries_far_beyond_the_diagonal_are_not_rounded_to_infinity():
+    X, y = simulate("SVC", 500)
+    K, same = gaussian(X, X), (y == y[0]).nonzero()[0]
+    K[same[1], same[2]] = K[same[2], same[1]] = 1e45
+    with warnings.catch_warnings(action="ignore"):
+        model = SVC(kernel="precomputed", max_iter=2000).fit(K, y)
+    assert np.isfinite(model.dual_coef_).all() and model.score(K, y) > 0.7
+
+
+@pytest.mark.parametrize("place", [(0, 1), (699, 0), (0, 699), (127, 128), (698, 699), (300, 650)])
+def test_one_asymmetric_entry_is_noticed(place):
+    X, y = simulate("SVC", 700)
+    K = gaussian(X, X)
+    K[place] += 0.01
+    with pytest.warns(UserWarning, match="not symmetric"):
+        SVC(kernel="precomputed").fit(K, y)
+
+
+@pytest.mark.parametrize(("n", "most_calls", "most_share"), [(400, 1, 1), (2000, 25, 0.6)])
+def test_a_function_is_called_seldom_and_on_each_pair_about_once(n, most_calls, most_share):
+    (X, y), sizes = simulate("SVC", n), []
+    SVC(kernel=lambda A, B: sizes.append(len(A) * len(B)) or gaussian(A, B)).fit(X, y)
+    assert len(sizes) <= most_calls and sum(sizes) <= most_share * n**2
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("skew", [0, 0.3])
+def test_a_search_on_a_matrix_scores_as_separate_fits_do(classes, skew):
+    X, y = simulate("SVC", 600, classes=classes)
+    noise = skew * np.random.default_rng(0).normal(size=(600, 600))
+    K, options = gaussian(X, X) + noise - noise.T, {"kernel": "precomputed", "tol": 1e-6}
+    given = K.copy()
+    with warnings.catch_warnings(action="ignore" if skew else "error"):
+        ours = SVCCV(Cs=[0.3, 3], **options).fit(K, y)
+        theirs = GridSearchCV(SVC(**options), {"C": [0.3, 3]}).fit(K, y)
+    assert_allclose(*(each.cv_results_["mean_test_score"] for each in (ours, theirs)))
+    assert np.array_equal(K, given)
