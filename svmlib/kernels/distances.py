@@ -46,7 +46,10 @@ def _mend(tile: Floats, sources: Points, rows: Indices, targets: Points, columns
     for r in range(len(rows)):
         # Points that nearly coincide have nearly the same norm.
         least = 2 * sources.dense[rows[r], -1] / MOST_CANCELLATION
-        for c in range(len(columns)):
+        close = 0
+        for c in range(len(columns)):  # counting fills the vector lanes, and most rows have none
+            close += not tile[r, c] > least
+        for c in range(len(columns) if close else 0):
             if not tile[r, c] > least:
                 tile[r, c] = _squared_distance(sources, rows[r], targets, columns[c])
 

@@ -241,7 +241,7 @@ class MappedGram(Gram):
 
     def __init__(self, inner: Gram, function: Callable[[Floats], Floats]) -> None:
         self.inner, self.function, self.shape = inner, function, inner.shape
-        self.cost, self.rounding = inner.cost + 2, inner.rounding
+        self.cost, self.rounding = inner.cost + 3, inner.rounding
 
     def tile(self, rows: Indices, columns: Indices) -> Floats:
         return self.function(self.inner.tile(rows, columns))
