@@ -49,8 +49,8 @@ def couple(wins: Floats, classes: int) -> Floats:
     They minimise ``sum((r[j, i] * p[i] - r[i, j] * p[j]) ** 2)`` with ``sum(p) == 1``, the second
     method of Wu, Lin and Weng, which is one linear system for each sample.
     """
-    first, second = np.triu_indices(classes, 1)
     losses, own = np.zeros((len(wins), classes, classes)), np.arange(classes)
+    first, second = (own[:, None] < own).nonzero()  # triu_indices takes as long as one sample
     losses[:, first, second], losses[:, second, first] = 1 - wins, wins
     # Adding 1 to each entry changes the objective by a constant, and makes it strictly convex.
     system = 1 - losses * losses.transpose(0, 2, 1)

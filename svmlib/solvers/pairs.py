@@ -29,6 +29,8 @@ MEAN_PAIR = {np.float64: 1100, np.float32: 2000}
 MOST_STEPPING = 5e8
 #: In nanoseconds, what a pair's block must cost in float64 for float32 to repay checking it.
 CHECK_COST = 6e5
+#: Below this many times an entry's rounding, a ``tol`` would leave most pairs unfinished.
+FINEST_TOL = 10
 #: In nanoseconds, what it costs to ask for a block, however small.
 CALL_COST = 4e3
 #: In nanoseconds, a matrix so cheap that further batches would cost more in Python than they save.
@@ -99,6 +101,8 @@ class Pairs:
         mean, largest = 2 * n / len(sizes), sizes[-1] + sizes[-2]
         pays = not settings.polish and (settings.trial or mean**2 * (gram.cost + 2) > CHECK_COST)
         rough = gram.rough if pays and largest <= MOST_CANDIDATES[32] else gram
+        if settings.tol < FINEST_TOL * rough.block_rounding:
+            rough = gram
         spare = settings.room / np.dtype(rough.dtype).itemsize / 2 - sizes[-1] * n - largest**2
         # A search has other folds for the other threads, and so can take larger batches.
         height = STRIP_ROWS * (4 if settings.trial else 1)

@@ -14,6 +14,7 @@ from sklearn.metrics import log_loss
 
 from benchmarks.audit import audit
 from svmlib import SVC, NuSVC
+from svmlib.estimators import formulations
 from svmlib.estimators.calibration import couple, deal
 from svmlib.estimators.sigmoids import fit_sigmoids
 from tests.oracle import simulate
@@ -195,3 +196,10 @@ def test_max_iter_limits_each_pair_and_changes_nothing_until_it_is_reached(model
             short = clone(model).set_params(max_iter=limit).fit(X, y)
         assert short.n_iter_.max() == limit
         assert audit(short, X, y).infeasibility < 1e-12
+
+
+@pytest.mark.parametrize("tol", [1e-3, 1e-7])
+def test_the_pairs_loop_finishes_its_pairs_at_any_tolerance(tol, monkeypatch):
+    monkeypatch.delattr(formulations, "solve")  # the general solver
+    X, y = simulate("SVC", n=2400, d=12, classes=6)
+    assert audit(SVC(tol=tol).fit(X, y), X, y).violation <= tol
