@@ -12,6 +12,7 @@ from benchmarks import large, linear, scaling, small, tuning
 SECTIONS = {
     "large": large.fits_and_predictions,
     "small": small.fits_and_one_row,
+    "little": small.with_little_to_save,
     "probability": tuning.probabilities,
     "search": tuning.searches,
     "linear": linear.fits,

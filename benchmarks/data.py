@@ -25,7 +25,10 @@ def _read(name: str) -> tuple[Any, Any]:
 
 
 def load(spec: str) -> tuple[Any, Any]:
-    """``spec`` is a name, then any of ``binary``, ``sparse`` and a number of rows to sample."""
+    """``spec`` is a name, then any of ``binary``, ``sparse`` and a number of rows to sample.
+
+    With ``pair``, only the first two classes are kept.
+    """
     name, *options = spec.split()
     X, y = _read(name)
     if name in TEXT:
@@ -38,6 +41,9 @@ def load(spec: str) -> tuple[Any, Any]:
         X = X if "sparse" in options else X.toarray()
     if "binary" in options:
         y = HALVES[name](y).astype(float)
+    if "pair" in options:
+        kept = y <= np.unique(y)[1]
+        X, y = X[kept], y[kept]
     for rows in filter(str.isdigit, options):
         chosen = np.random.default_rng(0).permutation(len(y))[: int(rows)]
         X, y = X[chosen], y[chosen]

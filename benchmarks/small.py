@@ -1,10 +1,12 @@
 """Where overhead counts: small fits, one row, and kernels that scikit-learn takes as callables."""
 
+import itertools
 from functools import partial
 from typing import Any
 
 import numpy as np
 import sklearn.svm
+from sklearn.datasets import make_blobs
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics.pairwise import linear_kernel, polynomial_kernel, rbf_kernel
 from sklearn.preprocessing import normalize
@@ -28,6 +30,11 @@ CASES: list[tuple[str, str, dict[str, Any]]] = [
     ("letter", "OneClassSVM", {}),
 ]
 SIZES = 50, 200, 500, 1000, 2000, 3000
+BLOBS = "three simulated blobs"
+LITTLE_TO_SAVE = [
+    *itertools.product(["letter binary", "usps"], ["precomputed", "a function"]),
+    *itertools.product(["usps pair", BLOBS], ["rbf", "linear"]),
+]
 
 
 def fits_and_one_row(only: str) -> None:
@@ -49,6 +56,23 @@ def fits_and_one_row(only: str) -> None:
     summary("scikit-learn, under 1,000 rows", [r for each in found for r in each[:3]])
     summary("scikit-learn, from 1,000 rows", [r for each in found for r in each[3:-1]])
     summary("scikit-learn, on one row", [each[-1] for each in found])
+
+
+def with_little_to_save(only: str) -> None:
+    """The user computes the kernel, or LIBSVM needs only the rows of a few support vectors."""
+    sizes = 200, 500, 1000, 2000
+    title = "Fits with little kernel work to save (× scikit-learn)"
+    table(title, "data", "kernel", *(f"{n} rows" for n in sizes))
+    for name, kernel in (case for case in LITTLE_TO_SAVE if only in case[0]):
+        ratios = []
+        for n in sizes:
+            X, y = make_blobs(n, random_state=3) if name == BLOBS else load(f"{name} {n}")
+            gaussian = partial(rbf_kernel, gamma=1 / (X.shape[1] * X.var()))
+            X = gaussian(X) if kernel == "precomputed" else X
+            given = gaussian if kernel == "a function" else kernel
+            fits = [partial(each.SVC(kernel=given).fit, X, y) for each in (sklearn.svm, svmlib)]
+            ratios.append(timed(fits[0], 0.3)[0] / warmed(fits[1], 0.3)[0])
+        row(name, kernel, *ratios)
 
 
 def _spectrum(A: Any, B: Any) -> Any:
