@@ -1,8 +1,10 @@
 """Holding BLAS to one thread while ours run, and giving it back its own afterwards."""
 
 import functools
+import itertools
 import os
 import threading
+from collections.abc import Iterable
 from typing import Any
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -12,8 +14,9 @@ class _Shared:
     """Limits that are process-wide: the first in sets them, and the last out restores them."""
 
     def __init__(self) -> None:
-        self.lock, self.holders = threading.Lock(), 0
-        self.counts: list[int] = []
+        self.lock = threading.Lock()
+        self.holders: set[int] = set()
+        self.counts: list[int] = []  # kept until they are restored
 
 
 _shared = _Shared()
@@ -29,34 +32,46 @@ def _libraries() -> tuple[list[Any], list[Any]]:
     return [each for each in found.lib_controllers if each not in own], own
 
 
-def _swap(libraries: list[Any], counts: list[int] | None = None) -> list[int]:
-    """Give them these ``counts`` of threads, or else one each. Returns those that they had."""
-    if not libraries:
-        return []
-    before = [library.get_num_threads() for library in libraries]
-    # threadpoolctl ignores every thread but the first to set a limit, until that is cleared.
-    OpenBLASController.clear_controlling_thread(force=True)
-    for k, library in enumerate(libraries):
-        library.set_num_threads(counts[k] if counts else 1)
-    OpenBLASController.clear_controlling_thread(force=True)
-    return before
+def _limit(libraries: list[Any], counts: Iterable[int]) -> None:
+    if libraries:
+        # threadpoolctl ignores every thread but the first to set a limit, until that is cleared.
+        OpenBLASController.clear_controlling_thread(force=True)
+        for library, count in zip(libraries, counts, strict=False):
+            library.set_num_threads(count)
+        OpenBLASController.clear_controlling_thread(force=True)
 
 
 class HeldToOne:
-    """For every thread that calls BLAS to enter. It gets each library's usual count."""
+    """For every thread that calls BLAS to enter, once. It gets each library's usual count."""
+
+    def __init__(self) -> None:
+        self.common, self.own = _libraries()
+        self.counts = [library.get_num_threads() for library in self.own]
 
     def __enter__(self) -> list[int]:
-        with _shared.lock:
-            self.common, self.own = _libraries()
-            if not _shared.holders:
-                _shared.counts = _swap(self.common)
-            _shared.holders += 1
-            self.counts = _swap(self.own)
-        return _shared.counts + self.counts
+        try:
+            with _shared.lock:
+                if not _shared.counts:
+                    _shared.counts = [library.get_num_threads() for library in self.common]
+                _shared.holders.add(threading.get_ident())
+                _limit(self.common + self.own, itertools.repeat(1))
+                return _shared.counts + self.counts
+        except KeyboardInterrupt:
+            self._leave()
+            raise
 
     def __exit__(self, *error: object) -> None:
+        try:
+            self._leave()
+        except KeyboardInterrupt:
+            self._leave()
+            raise
+
+    def _leave(self) -> None:
+        """It can be done over from any point at which it was cut off."""
         with _shared.lock:
-            _swap(self.own, self.counts)
-            _shared.holders -= 1
+            _limit(self.own, self.counts)
+            _shared.holders.discard(threading.get_ident())
             if not _shared.holders:
-                _swap(self.common, _shared.counts)
+                _limit(self.common, _shared.counts)
+                _shared.counts = []

@@ -93,15 +93,18 @@ def share(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]
         before = _thread.busy, _thread.n_jobs, _thread.failures
         try:
             _thread.busy, _thread.n_jobs, _thread.failures = True, 1, failures
-            with blas.HeldToOne():
-                drain()
+            drain()
         except BaseException as failure:
             failures.append(failure)
         finally:
             _thread.busy, _thread.n_jobs, _thread.failures = before
 
+    def help_out() -> None:
+        with blas.HeldToOne():
+            work()
+
     try:
-        futures = [_process.pool.submit(work) for _ in range(helpers)]
+        futures = [_process.pool.submit(help_out) for _ in range(helpers)]
         work()
         wait([future for future in futures if not future.cancel()])
     except BaseException as interrupt:

@@ -1,5 +1,6 @@
 """BLAS has one thread wherever our work runs, and its own count again afterwards."""
 
+import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -70,4 +71,21 @@ def test_a_limit_for_each_thread_is_set_in_helpers_too(monkeypatch):
 
     with parallel.threads(2):
         assert parallel.share(look, range(2)) == [1, 1]
+    assert library.count == 5
+
+
+@pytest.mark.parametrize("cut_at", [0, 1])
+def test_an_interrupt_on_the_way_in_or_out_leaves_no_limit_behind(cut_at, monkeypatch):
+    library, calls = PerThread(), itertools.count()
+    monkeypatch.setattr(blas, "_libraries", lambda: ([library], []))
+
+    def cut_off(count):
+        library.count = 1
+        if next(calls) == cut_at:
+            raise KeyboardInterrupt
+        library.count = count
+
+    library.set_num_threads = cut_off
+    with pytest.raises(KeyboardInterrupt):
+        held(dict)
     assert library.count == 5

@@ -33,7 +33,6 @@ from svmlib.solvers.cache import cached
 from svmlib.solvers.certificate import Certificate
 from svmlib.solvers.settings import Settings
 from svmlib.solvers.start import Start
-from svmlib.solvers.store import for_function
 
 
 class KernelMachine(Estimator):
@@ -82,10 +81,8 @@ class KernelMachine(Estimator):
         vectors = X.ndim == 2 and self.kernel != "precomputed"
         data = once(fold, TrainingSet, X, y, weights, vectors)
         kernel = resolve_kernel(self, data.rows, data.weights)
-        if fold and (lent := fold.lend(data)):
-            return data, kernel, lent
-        gram = data.gram(kernel, self._formulation().balanced)
-        return data, kernel, for_function(gram, self._settings().room)
+        lent = fold.lend(data) if fold else None
+        return data, kernel, lent or data.gram(kernel, self._formulation().balanced)
 
     def _variants(self, Cs: Sequence[float] | None) -> list[Self]:
         """A copy of this model for each C, or without ``Cs`` the model itself."""

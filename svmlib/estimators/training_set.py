@@ -11,7 +11,7 @@ import numpy as np
 from svmlib.arrays import Floats, Indices, Samples, order_of
 from svmlib.compiling import compiled, inlined
 from svmlib.kernels.base import Kernel
-from svmlib.kernels.given import CalledGram, StoredGram, SymmetricPart
+from svmlib.kernels.given import MOST_ROUNDING, CalledGram, StoredGram, SymmetricPart
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.products import LinearGram
 from svmlib.kernels.rows import Rows, as_rows, column_at
@@ -19,7 +19,7 @@ from svmlib.kernels.standard import Linear
 
 #: A kernel that was computed in float32 stays well below this.
 MOST_ASYMMETRY = 1e-4
-#: On so few points, a second call to a user's function would cost more than symmetry saves.
+#: On so few points, more calls to a user's function would cost more than the entries they spare.
 MOST_IN_ONE_CALL = 512
 
 
@@ -65,7 +65,8 @@ class TrainingSet:
     def gram(self, kernel: object, centred: bool) -> Gram:
         """The points' Gram matrix. ``centred`` allows a linear kernel to move the origin."""
         gram = self._gram(kernel, centred)
-        if gram.asymmetry() <= MOST_ASYMMETRY:
+        if (asymmetry := gram.asymmetry()) <= MOST_ASYMMETRY:
+            gram.skew = asymmetry if asymmetry > MOST_ROUNDING else 0.0
             return gram
         warnings.warn(
             "The kernel matrix is not symmetric, so the model is trained on (K + K.T) / 2. "
@@ -90,7 +91,7 @@ class TrainingSet:
         gram, everyone = CalledGram(kernel, self.X[self.first]), np.arange(len(self.first))
         if len(everyone) > MOST_IN_ONE_CALL:
             return gram
-        return StoredGram(gram.tile(everyone, everyone), everyone)
+        return StoredGram(gram.tile(everyone, everyone).T, everyone)
 
     def spread(self, coefficients: Floats, caps: Floats) -> tuple[Indices, Floats]:
         """Deal each point's coefficients out to its rows, filling one row before the next.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from svmlib import parallel
-from svmlib.arrays import Floats, Indices, Samples
+from svmlib.arrays import EPSILON, Floats, Indices, Samples
 from svmlib.compiling import compiled
 from svmlib.kernels.gram import TILE, Gram, Held
 from svmlib.kernels.streams import PICK_COST, pick, weighted_rows
@@ -20,6 +20,8 @@ from svmlib.vectorising import larger, unsigned
 BAND = 128
 #: The bytes of a matrix that is laid out by rows, which spares compiling for other layouts.
 MOST_COPIED = 2**24
+#: A matrix that is this near to symmetric was made so but for float64's rounding.
+MOST_ROUNDING = 64 * EPSILON
 
 
 class SymmetricPart(Gram):
@@ -44,19 +46,14 @@ def _compare(K: Floats, top: int) -> tuple[float, float]:
     return difference, largest
 
 
-class StoredGram(Gram):
-    """The rows and columns ``points`` of a precomputed matrix. It is read along its rows."""
+class _AlongRows(Gram):
+    """The rows and columns ``points`` of a ``matrix``, read a row at a time, which is quick."""
 
     cost, cacheable = PICK_COST, False
 
-    def __init__(self, matrix: Floats, points: Indices) -> None:
-        if matrix.nbytes <= MOST_COPIED:
-            matrix = np.ascontiguousarray(matrix)
-        self.matrix = matrix.T if abs(matrix.strides[0]) < abs(matrix.strides[1]) else matrix
-        self.points, self.shape = points, (len(points), len(points))
-
-    def tile(self, rows: Indices, columns: Indices) -> Floats:
-        return self.block(rows, columns)
+    def __init__(self, matrix: Floats, points: Indices, skew: float) -> None:
+        self.matrix, self.points, self.shape = matrix, points, (len(points), len(points))
+        self.rounding += skew
 
     def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
         block = np.empty((len(rows), len(columns))) if out is None else out
@@ -73,32 +70,56 @@ class StoredGram(Gram):
         return weighted_rows(self.matrix, self.points[rows], weights, self.points[columns])
 
     def diagonal(self) -> Floats:
-        return self._diagonal
-
-    @functools.cached_property
-    def _diagonal(self) -> Floats:
         return self.matrix.diagonal()[self.points].astype(np.float64)
-
-    @functools.cached_property
-    def _extremes(self) -> Floats:
-        K = self.matrix
-        tops = range(0, len(K), BAND)[::-1]  # the longest first
-        compare = functools.partial(_compare, K)
-        bands = parallel.share(compare, tops) if len(K) > 4 * BAND else list(map(compare, tops))
-        return np.max(bands, axis=0)
-
-    def asymmetry(self) -> float:
-        return _relative(*self._extremes)
-
-    @functools.cached_property
-    def rough(self) -> Gram:
-        # In a true kernel's matrix no entry outgrows the diagonal, so float32 has room for all.
-        bounded = self._extremes[1] <= 2 * self.diagonal().max()
-        return RoughBlocks(self, self) if bounded and self.suits_float32() else self
 
     @property
     def held(self) -> Held:
         return Held(self.matrix, self.points)
+
+
+class StoredGram(Gram):
+    """A precomputed matrix, given with one row for each *column* sample, as scikit-learn does.
+
+    Reading its transpose instead is quicker, and as good as far as the matrix is symmetric.
+    """
+
+    cost, cacheable = PICK_COST, False
+
+    def __init__(self, matrix: Floats, points: Indices) -> None:
+        matrix = np.ascontiguousarray(matrix) if matrix.nbytes <= MOST_COPIED else matrix
+        by_columns = abs(matrix.strides[0]) < abs(matrix.strides[1])
+        matrix = matrix.T if by_columns else matrix
+        compare, tops = functools.partial(_compare, matrix), range(0, len(matrix), BAND)[::-1]
+        bands = parallel.share(compare, tops) if len(tops) > 4 else list(map(compare, tops))
+        self.difference, self.largest = map(max, zip(*bands, strict=True))
+        self.lines = _AlongRows(matrix, points, 0.0 if by_columns else self.asymmetry())
+        self.shape, self._diagonal = self.lines.shape, self.lines.diagonal()
+        self.lines_suffice = self.lines.rounding <= MOST_ROUNDING
+        self.rounding = self.lines.rounding if self.lines_suffice else self.rounding
+
+    def tile(self, rows: Indices, columns: Indices) -> Floats:
+        lines = self.lines
+        return lines.block(rows, columns) if self.lines_suffice else lines.block(columns, rows).T
+
+    def block(self, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
+        block = self.lines.block if self.lines_suffice else super().block
+        return block(rows, columns, out)
+
+    def apply(self, weights: Floats, rows: Indices, columns: Indices) -> Floats:
+        apply = self.lines.apply if self.lines_suffice else super().apply
+        return apply(weights, rows, columns)
+
+    def diagonal(self) -> Floats:
+        return self._diagonal
+
+    def asymmetry(self) -> float:
+        return _relative(self.difference, self.largest)
+
+    @functools.cached_property
+    def rough(self) -> Gram:
+        # In a true kernel's matrix no entry outgrows the diagonal, so float32 has room for all.
+        bounded = self.largest <= 2 * self.diagonal().max()
+        return RoughBlocks(self.lines, self.lines) if bounded and self.suits_float32() else self
 
 
 class StoredColumns(Gram):
@@ -110,12 +131,12 @@ class StoredColumns(Gram):
         self.support, self.shape, self.matrix = support, (len(support), 0), np.empty((0, 0))
 
     def tile(self, rows: Indices, columns: Indices) -> Floats:
-        tile = np.empty((len(columns), len(rows)))
-        pick(self.matrix, columns, self.support[rows], tile)
-        return tile.T
+        tile = np.empty((len(rows), len(columns)))
+        pick(self.matrix, rows, columns, tile)
+        return tile
 
     def against(self, Z: Samples) -> Gram:
-        return self._but(matrix=np.ascontiguousarray(Z), shape=(self.shape[0], len(Z)))
+        return self._but(matrix=Z[:, self.support].T, shape=(self.shape[0], len(Z)))
 
 
 def _relative(difference: float, largest: float) -> float:

@@ -34,6 +34,8 @@ class Gram:
     cost: float = 20.0
     #: The error of an entry, relative to ``sqrt(K[r, r] * K[c, c])``.
     rounding: float = 4 * EPSILON
+    #: How far a user's kernel is from symmetric, which is an error where a block is mirrored.
+    skew: float = 0.0
     #: The memory that the samples take.
     nbytes: int = 0
     #: False if storing rows would not help: they are stored already, or :meth:`apply` needs none.
@@ -91,7 +93,7 @@ class Gram:
     def diagonal(self) -> Floats:
         """``K[i, i]`` for every ``i``."""
         runs = np.array_split(
-            np.arange(self.shape[0]), self.shape[0] * 2048 // self.tile_entries + 1
+            np.arange(self.shape[0]), self.shape[0] * 1024 // self.tile_entries + 1
         )
         return np.concatenate([self.tile(run, run).diagonal() for run in runs])
 
@@ -116,7 +118,7 @@ class Gram:
     @property
     def block_rounding(self) -> float:
         """As ``rounding``, for the entries of a :meth:`block`, which may be the rougher."""
-        return self.rounding
+        return self.rounding + self.skew
 
     @property
     def held(self) -> Held | None:

@@ -40,12 +40,13 @@ class Screen:
             # The exponent's terms come to at most the two squares, and an entry to at most 1.
             rate = math.log(2) * _after(product)
             self.floor += (sizes @ (rate * squares + _after(adding + EXPONENTIAL))).max()
-            self.slope, self.power = rate * pull, 1.0
+            self.slope, self.power = rate * pull, 1.0  # and its shift is zero
         else:
             # By Cauchy and Schwarz, terms and entry are within the two lengths in feature space.
             self.power = gram.degree / 2
-            reach = (sizes @ (squares + gram.shift) ** self.power).max()
-            self.slope = _after(gram.degree * product + adding) * reach
+            lengths = (squares + gram.shift) ** self.power
+            self.slope = _after(gram.degree * product + adding) * (sizes @ lengths).max()
+            self.slope += UNDERFLOW * lengths.sum()  # of the weights
 
     def against(self, Z: Samples) -> tuple[Gram, Floats]:
         """The float32 matrix, and for each sample of ``Z`` the bound on any machine's error."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from svmlib.arrays import FLOAT32_EPSILON, Floats
-from svmlib.kernels.given import CalledGram
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.memory import InMemory
 from svmlib.kernels.views import RoughBlocks, WithRough
@@ -54,12 +53,6 @@ def for_regression(gram: Gram, room: float) -> Gram:
     Each row serves two multipliers, so regression gains where classification would not.
     """
     store = stored(gram, room) if SMALL / 2 < gram.shape[0] < MODEST and gram.cost > DEAR else None
-    return store.gram if store else gram
-
-
-def for_function(gram: Gram, room: float) -> Gram:
-    """``gram``, stored if it is a user's function, whose calls had best be few and large."""
-    store = stored(gram, room) if isinstance(gram, CalledGram) else None
     return store.gram if store else gram
 
 

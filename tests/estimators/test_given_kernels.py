@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import svm
+from sklearn.datasets import make_blobs
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 
@@ -77,11 +78,28 @@ def test_one_asymmetric_entry_is_noticed(place):
         SVC(kernel="precomputed").fit(K, y)
 
 
-@pytest.mark.parametrize(("n", "most_calls", "most_share"), [(400, 1, 1), (2000, 25, 0.6)])
-def test_a_function_is_called_seldom_and_on_each_pair_about_once(n, most_calls, most_share):
-    (X, y), sizes = simulate("SVC", n), []
+@pytest.mark.parametrize(("n", "most_calls", "most_share"), [(500, 1, 1), (4000, 100, 0.15)])
+def test_a_function_is_called_seldom_and_only_for_what_is_needed(n, most_calls, most_share):
+    (X, y), sizes = make_blobs(n, centers=2, random_state=3), []
     SVC(kernel=lambda A, B: sizes.append(len(A) * len(B)) or gaussian(A, B)).fit(X, y)
     assert len(sizes) <= most_calls and sum(sizes) <= most_share * n**2
+
+
+@pytest.mark.parametrize("way", ["C", "F", "called"])
+@pytest.mark.parametrize(("n", "classes"), [(200, 2), (200, 4), (1000, 2), (1600, 2), (1600, 4)])
+def test_the_certificate_is_about_the_matrix_as_it_predicts(n, classes, way):
+    X, y = simulate("SVC", n, classes=classes)
+    K = gaussian(X, X) + np.random.default_rng(0).uniform(-4e-5, 4e-5, (n, n))
+    model = SVC(kernel="precomputed", C=100, decision_function_shape="ovo")
+    if way == "called":
+        model.kernel, given = lambda A, B: K[A.astype(int), B.T.astype(int)], np.arange(n)[:, None]
+    else:
+        given = np.asarray(K, order=way)
+    assert model.fit(given, y).certificate_.converged
+    for machine in model.estimators_:
+        free = machine.support_[abs(machine.dual_coef_[0]) < 100]
+        margins = abs(machine.decision_function(given[free]))
+        assert_allclose(margins, 1, atol=model.tol)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -40,7 +40,7 @@ def errors_and_bounds(kernel, X, Z, weights):
 def test_no_sum_is_further_off_than_its_bound(kind, d, power):
     rng = np.random.default_rng(d)
     X, Z = SAMPLES[kind](rng, 600, d), SAMPLES[kind](rng, 60, d)
-    Z = np.vstack([X[:60], Z, 30 * Z, 1e-25 * Z])
+    Z = np.vstack([X[:60], Z, 30 * Z, 1e-25 * Z, 1e4 * Z[:5]])
     kernel = RBF(2 / d) if power is None else Polynomial(power, 2 / d, coef0=power % 2)
     lone = np.eye(1, 600), np.full((1, 600), 0.3), rng.normal(size=(1, 600)) * 1e-42
     many = np.full((3, 600), 0.3), sparse.random_array((5, 600), density=0.3, rng=rng).tocsr()

@@ -11,6 +11,7 @@ from svmlib.arrays import FLOAT32_EPSILON, Floats, Indices, Samples, order_of
 from svmlib.estimators.inputs import resolve_kernel
 from svmlib.estimators.training_set import TrainingSet
 from svmlib.estimators.tuning.held_out import ByClass
+from svmlib.kernels.given import StoredGram
 from svmlib.kernels.gram import Gram
 from svmlib.kernels.streams import PICK_COST
 from svmlib.kernels.views import Submatrix
@@ -65,11 +66,11 @@ class Sharer:
             return None
         everyone, order, n = self._everyone, self._order, len(self.codes)
         gram = everyone.gram(resolve_kernel(model, everyone.rows, everyone.weights), centred=True)
-        gram, points = Submatrix(gram, order), order.argsort()[everyone.point]
-        if gram.held:
-            return SharedGram(Store(gram, _NO_MATRIX), points)
+        if isinstance(gram, StoredGram):
+            return SharedGram(Store(gram, _NO_MATRIX), everyone.point)
         if self.precomputed:  # and not symmetric, so that held-out rows must be read as given
             return None
+        gram, points = Submatrix(gram, order), order.argsort()[everyone.point]
         smallest = min(len(train) for train, _ in self.splits) / n * len(order)
         polished = smallest <= SMALL or model.solver == "interior-point"
         error, room = 0.0 if polished else self.error, model._settings().room
